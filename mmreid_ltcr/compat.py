@@ -1,0 +1,72 @@
+"""Workarounds for upstream packages, each with the change that would make it unnecessary."""
+
+import sys
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.config import config as config_module
+from mmengine.config.utils import MODULE2PACKAGE
+from mmengine.logging import HistoryBuffer
+
+from .errors import InputError
+
+
+def apply() -> None:
+    """Install every workaround. ``mmreid_ltcr.registry`` calls this when it is imported."""
+    _explain_missing_libgl()
+    _allow_mmengine_checkpoints()
+    _find_packages_without_pkg_resources()
+    _skip_multimodal_models()
+    # mmcv-lite 2.2.0 announces on import that it is not the full mmcv.
+    warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention``')
+
+
+def _explain_missing_libgl() -> None:
+    """Until mmengine (0.10.7) and mmcv-lite (2.2.0) depend on the headless OpenCV."""
+    try:
+        import_module('cv2')
+    except ImportError as error:
+        raise InputError(
+            f'OpenCV does not load ({error}). Install its build for servers: '
+            'pip uninstall -y opencv-python && '
+            'pip install --force-reinstall --no-deps opencv-python-headless'
+        ) from error
+
+
+def _history_statistic(owner: object, name: str) -> Any:
+    if owner is not HistoryBuffer or name not in ('min', 'max', 'mean', 'current'):
+        raise InputError(f'The checkpoint asks for the attribute {name!r}, which is not data.')
+    return getattr(owner, name)
+
+
+def _allow_mmengine_checkpoints() -> None:
+    """Until mmengine (0.10.7) keeps log buffers out of checkpoints or allow-lists them itself."""
+    rebuild_array, rebuild_scalar = np.empty(0).__reduce__()[0], np.float64(0).__reduce__()[0]
+    allowed: list[Any] = [HistoryBuffer, np.ndarray, np.dtype]
+    allowed += [type(np.dtype(code)) for code in ('f4', 'f8', 'i4', 'i8')]
+    allowed += [(_history_statistic, f'{name}.getattr') for name in ('builtins', '__builtin__')]
+    for module in ('numpy.core.multiarray', 'numpy._core.multiarray'):
+        allowed += [(rebuild_array, f'{module}._reconstruct'), (rebuild_scalar, f'{module}.scalar')]
+    torch.serialization.add_safe_globals(allowed)
+
+
+def _package_folder(package: str) -> str | None:
+    spec = find_spec(package)
+    return str(Path(spec.origin).parent) if spec and spec.origin else None
+
+
+def _find_packages_without_pkg_resources() -> None:
+    """Until mmengine (0.10.7) resolves ``_base_='package::...'`` through importlib."""
+    MODULE2PACKAGE.setdefault('mmreid_ltcr', 'mmreid_ltcr')
+    vars(config_module).update(is_installed=_package_folder, get_installed_path=_package_folder)
+
+
+def _skip_multimodal_models() -> None:
+    """Until mmpretrain (1.2.0) imports beside transformers 5."""
+    if 'mmpretrain.models' not in sys.modules and find_spec('transformers'):
+        vars(import_module('mmpretrain.utils.dependency')).update(WITH_MULTIMODAL=False)
