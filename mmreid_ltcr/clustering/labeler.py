@@ -1,0 +1,67 @@
+"""What every labeler does before and after its own work."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from ..errors import InputError
+from .arrays import Features, per_sample, unit_rows
+from .correction import Correction
+from .pseudo_labels import PseudoLabels
+
+
+def stand_ins(features: np.ndarray, limit: int) -> np.ndarray:
+    """(N,) the row that stands for each row: itself, or past ``limit`` copies the first copy."""
+    digests = np.fromiter((hash(row.tobytes()) for row in features), np.int64, len(features))
+    order = np.argsort(digests, kind='stable')
+    first = np.searchsorted(digests[order], digests[order])
+    result = np.empty_like(order)
+    result[order] = np.where(np.arange(len(order)) - first < limit, order, order[first])
+    return result
+
+
+class Labeler(ABC):
+    """A pure function from features to ``PseudoLabels``. Subclasses implement ``label``."""
+
+    #: Copies of a row beyond this many take the first copy's label without being clustered.
+    #: Every pair of them would otherwise be an edge of the graph.
+    max_copies = 30
+
+    def __call__(
+        self,
+        features: Features,
+        camera_ids: Tensor | ArrayLike | None = None,
+        correction: Correction | None = None,
+    ) -> PseudoLabels:
+        """Label the samples.
+
+        Args:
+            features: (N, D) array or tensor of any float type. It is normalised here.
+            camera_ids: (N,) numbers or names.
+            correction: The previous round's ``PseudoLabels.correction``.
+        """
+        rows = unit_rows(features)
+        cameras = np.zeros(len(rows), np.int64)
+        if camera_ids is not None:
+            given = per_sample(camera_ids, len(rows), 'camera_ids')
+            cameras = np.unique(given, return_inverse=True)[1]
+        if correction and len(correction.labels) != len(rows):
+            raise InputError(
+                f'The correction was made for {len(correction.labels)} samples, not {len(rows)}. '
+                'After a change of the training set, start a new run instead of resuming.'
+            )
+        kept, source = np.unique(
+            stand_ins(rows.cpu().numpy(), self.max_copies), return_inverse=True
+        )
+        if len(kept) == len(rows):
+            return self.label(rows, cameras, correction)
+        pseudo = self.label(rows[kept], cameras[kept], correction and correction.take(kept))
+        return pseudo.take(source)
+
+    @abstractmethod
+    def label(
+        self, features: Tensor, cameras: np.ndarray, correction: Correction | None
+    ) -> PseudoLabels:
+        """Label (N, D) float32 unit rows. ``cameras`` counts from 0, and is all 0 if unknown."""
