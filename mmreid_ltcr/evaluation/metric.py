@@ -1,0 +1,63 @@
+"""Retrieval scores as an mmengine metric."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.evaluator import BaseMetric
+
+from ..errors import InputError
+from ..registry import METRICS
+from .retrieval import evaluate_retrieval
+
+_FIELDS = ('gt_label', 'camera_id', 'is_query')
+
+
+@METRICS.register_module()
+class ReIDMetric(BaseMetric):
+    """mAP, rank-1, 5 and 10, and mINP, in percent.
+
+    Each sample needs ``embedding`` and ``gt_label``, and may have ``camera_id`` and ``is_query``.
+    Where none is marked as a query, every image is searched for among all the others.
+
+    Args:
+        rerank: Whether to apply k-reciprocal re-ranking.
+        prefix: Put before the scores' names, to tell several metrics apart.
+    """
+
+    default_prefix = ''
+
+    def __init__(
+        self, rerank: bool = False, collect_device: str = 'cpu', prefix: str | None = None
+    ) -> None:
+        super().__init__(collect_device, prefix)
+        self.rerank = rerank
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        if 'embedding' not in data_samples[0] or 'gt_label' not in data_samples[0]:
+            raise InputError(
+                'ReIDMetric needs an embedding and a gt_label for each sample. '
+                'Give the model a ReIDHead, and evaluate on a labelled set.'
+            )
+        embeddings = torch.stack([sample['embedding'] for sample in data_samples]).cpu().numpy()
+        for embedding, sample in zip(embeddings, data_samples):
+            self.results.append((embedding, *(int(sample.get(name, -1)) for name in _FIELDS)))
+
+    def compute_metrics(self, results: list) -> dict[str, float]:
+        features, ids, cameras, is_query = map(np.array, zip(*results))
+        queries, gallery = is_query == 1, is_query != 1
+        if not queries.any():
+            queries = gallery
+            if len(np.unique(cameras)) == 1:
+                cameras = np.arange(len(ids))  # An image then hides only itself from its ranking.
+        queries = queries & (ids >= 0)
+        return evaluate_retrieval(
+            features[queries],
+            features[gallery],
+            ids[queries],
+            ids[gallery],
+            cameras[queries],
+            cameras[gallery],
+            rerank=self.rerank,
+        )
