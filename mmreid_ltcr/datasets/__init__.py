@@ -1,0 +1,22 @@
+"""Data sets, the pseudo-label wrapper and the P x K sampler."""
+
+from .base import ReIDDataset
+from .benchmarks import CUHK03, MSMT17, Benchmark, DukeMTMC, Market1501, PersonX, VeRi776
+from .credible import CredibleSampleDataset
+from .demo import DemoPeople
+from .samplers import PKBatchSampler, PKSampler
+
+__all__ = [
+    'CUHK03',
+    'MSMT17',
+    'Benchmark',
+    'CredibleSampleDataset',
+    'DemoPeople',
+    'DukeMTMC',
+    'Market1501',
+    'PKBatchSampler',
+    'PKSampler',
+    'PersonX',
+    'ReIDDataset',
+    'VeRi776',
+]

@@ -1,0 +1,78 @@
+"""The base of every Re-ID data set, and how to read one field of any mmengine data set."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.dataset import BaseDataset
+
+from ..errors import InputError, check_count
+from ..storage.image_cache import ImageCache
+
+#: What a sample carries besides its image, and the value that stands for "unknown".
+FIELDS = {'gt_label': -1, 'camera_id': -1, 'is_query': False}
+
+
+def column(dataset: Any, name: str) -> np.ndarray:
+    """(N,) the field ``name`` of every sample, or -1 where a sample lacks it."""
+    if hasattr(dataset, 'column'):
+        return dataset.column(name)
+    return np.array([dataset.get_data_info(index).get(name, -1) for index in range(len(dataset))])
+
+
+class ReIDDataset(BaseDataset):
+    """Person crops. Subclasses implement ``load_data_list``.
+
+    Each entry has ``img_path`` and, where known, ``gt_label``, ``camera_id`` and ``is_query``.
+    Without a ``pipeline`` the images are decoded once and served as uint8 RGB, for
+    ``ReIDDataPreprocessor`` to augment by the batch. With one, it is run on each entry as usual.
+
+    Args:
+        size: The (height, width) of the decoded images.
+        cache_dir: Where a large set's decoded images are kept. By default ``~/.cache/mmreid_ltcr``.
+        **kwargs: The arguments of mmengine's ``BaseDataset``.
+    """
+
+    def __init__(
+        self, size: Sequence[int] = (256, 128), cache_dir: str | None = None, **kwargs: Any
+    ) -> None:
+        if not isinstance(size, list | tuple) or len(size) != 2:
+            raise InputError(f'size must be (height, width), not {size!r}.')
+        self.size = check_count('The height', size[0]), check_count('The width', size[1])
+        self.cache_dir = cache_dir
+        self._cache: ImageCache | None = None
+        super().__init__(**{'serialize_data': False, **kwargs})
+
+    def full_init(self) -> None:
+        if not self._fully_initialized:
+            super().full_init()
+            self._decode()
+
+    def _decode(self) -> None:
+        if not self.pipeline.transforms:
+            self._cache = ImageCache(self.column('img_path').tolist(), self.size, self.cache_dir)
+            self._fields = {name: self.column(name).tolist() for name in FIELDS}
+
+    def get_subset_(self, indices: Sequence[int] | int) -> None:
+        super().get_subset_(indices)
+        self._decode()
+
+    def get_subset(self, indices: Sequence[int] | int) -> 'ReIDDataset':
+        subset = super().get_subset(indices)
+        subset._decode()
+        return subset
+
+    def column(self, name: str) -> np.ndarray:
+        """(N,) the field ``name`` of every sample."""
+        self.full_init()
+        entries = (
+            map(self.get_data_info, range(len(self))) if self.serialize_data else self.data_list
+        )
+        return np.array([entry.get(name, FIELDS.get(name, -1)) for entry in entries])
+
+    def prepare_data(self, idx: int) -> Any:
+        if self._cache is None:
+            return super().prepare_data(idx)
+        sample = {name: values[idx] for name, values in self._fields.items()}
+        return {'inputs': torch.from_numpy(self._cache[idx]), 'data_samples': sample}

@@ -1,0 +1,1 @@
+"""Files: atomic writes, images and their cache, checkpoints and epoch records."""

@@ -1,0 +1,40 @@
+"""Writes that appear whole or not at all."""
+
+import errno
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """Yield a hidden file to write, which replaces ``path`` once the block has succeeded."""
+    target = Path(path)
+    draft = target.with_name(f'.{target.name}.{uuid.uuid4().hex[:8]}.part')
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield draft
+        with draft.open('rb+') as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(
+            f'The disk is full, so {target} was not written. Earlier files are intact. '
+            'Free some space and run again; training continues with --resume.'
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Write ``text`` as UTF-8, atomically."""
+    with atomic_path(path) as draft:
+        draft.write_text(text, encoding='utf-8')

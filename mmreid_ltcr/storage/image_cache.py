@@ -1,0 +1,103 @@
+"""Images decoded once: in memory when few, else in a file that processes and runs share."""
+
+import hashlib
+import logging
+import math
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from mmengine.dist import get_world_size
+from mmengine.logging import print_log
+
+from .atomic import StrPath, atomic_path
+from .images import BrokenImagesError, Size, decode_images
+
+#: Sets of up to this many decoded bytes stay in memory and leave no file.
+MEMORY_LIMIT = 1 << 30
+#: What a cache file leaves free on its disk.
+DISK_RESERVE = 2 << 30
+
+
+def default_cache_dir() -> Path:
+    return Path(os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache') / 'mmreid_ltcr'
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:20]
+
+
+def _stamp(path: str) -> tuple[int, int, int] | None:
+    with suppress(OSError):  # Decoding reports the file.
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+class ImageCache:
+    """``cache[i]`` is the (3, height, width) uint8 image at ``paths[i]``.
+
+    Every image is decoded on construction, so broken ones are named before any work starts.
+    A changed image makes a new cache file. If the disk has no room, images decode on demand.
+    """
+
+    def __init__(self, paths: Sequence[str], size: Size, folder: StrPath | None = None) -> None:
+        self._paths, self._size = paths, size
+        self._shape = (len(paths), 3, *size)
+        self._file: Path | None = None
+        if math.prod(self._shape) * get_world_size() <= MEMORY_LIMIT:
+            self._pixels = decode_images(paths, size)
+        else:
+            self._file = self._find_or_write(Path(folder or default_cache_dir()).expanduser())
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        if self._pixels is None:
+            return decode_images([self._paths[index]], self._size)[0]
+        return self._pixels[index]
+
+    @cached_property
+    def _pixels(self) -> np.ndarray | None:
+        if self._file is None:
+            return None
+        return np.asarray(np.memmap(self._file, np.uint8, 'c', shape=self._shape))
+
+    def __getstate__(self) -> dict:
+        """A spawned worker maps the file itself, instead of receiving its content."""
+        return {k: v for k, v in vars(self).items() if k != '_pixels' or self._file is None}
+
+    def _find_or_write(self, folder: Path) -> Path | None:
+        name = _digest((self._size, [os.path.abspath(path) for path in self._paths]))
+        file = folder / f'{name}-{_digest([_stamp(path) for path in self._paths])}.rgb'
+        needed = math.prod(self._shape)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(folder / f'{name}.lock'):
+            if file.exists() and file.stat().st_size == needed:
+                return file
+            for outdated in (*folder.glob(f'{name}-*.rgb'), *folder.glob(f'.{name}-*.part')):
+                outdated.unlink()
+            if shutil.disk_usage(folder).free < needed + DISK_RESERVE:
+                message = f'{folder} lacks {needed / 1e9:.1f} GB: images will decode on demand.'
+                print_log(message, 'current', logging.WARNING)
+                for _ in self._blocks():
+                    pass
+                return None
+            print_log(f'Decoding {len(self._paths):,} images into {file}', 'current')
+            with atomic_path(file) as draft, draft.open('wb') as output:
+                for block in self._blocks():
+                    output.write(block.data)
+        return file
+
+    def _blocks(self) -> Iterator[np.ndarray]:
+        reasons: list[str] = []
+        for start in range(0, len(self._paths), 1024):
+            try:
+                yield decode_images(self._paths[start : start + 1024], self._size)
+            except BrokenImagesError as error:
+                reasons += error.reasons
+        if reasons:
+            raise BrokenImagesError(reasons)
