@@ -1,0 +1,110 @@
+"""The JSON description that lets a checkpoint rebuild its model without a config.
+
+A description comes from a file, so it may name only registered layers, and nothing that loads.
+"""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+from mmengine.registry import MODELS as ROOT_MODELS
+from mmengine.registry import DefaultScope
+from torch import nn
+
+from ..errors import InputError, check_count
+from ..registry import MODELS
+from ..storage.images import MAX_PIXELS, Size
+from .reid_model import ReIDModel
+
+#: Arguments that say where first weights come from. The checkpoint has its own.
+_LOADING = ('weights', 'init_cfg', 'pretrained', '_scope_')
+#: Our own layers, and these of mmpretrain, neither read files nor download.
+_TRUSTED = ('mmpretrain.models.backbones', 'mmpretrain.models.necks', 'mmpretrain.models.utils')
+
+
+def _plain(config: Any) -> Any:
+    """``config`` as JSON types, without the arguments that load weights."""
+    if isinstance(config, Mapping):
+        return {key: _plain(value) for key, value in config.items() if key not in _LOADING}
+    if isinstance(config, list | tuple):
+        return [_plain(value) for value in config]
+    return config.__name__ if isinstance(config, type) else config
+
+
+def _described(config: Any, module: nn.Module | None) -> Any:
+    """A part's config, with the scope that its class really came from."""
+    if isinstance(config, Sequence) and isinstance(module, nn.Sequential):
+        return [_described(*pair) for pair in zip(config, module)]
+    if not config:
+        return None
+    scope = 'mmpretrain' if type(module).__module__.startswith('mmpretrain') else 'mmreid_ltcr'
+    return _plain(config) | {'type': f'{scope}.{_plain(config["type"]).rpartition(".")[2]}'}
+
+
+def describe(config: Mapping[str, Any], model: nn.Module, size: Sequence[int]) -> dict[str, Any]:
+    """Describe a ``ReIDModel`` or an ``ImageClassifier`` that was built from ``config``."""
+    preprocessor = model.data_preprocessor
+    return {
+        'backbone': _described(config['backbone'], getattr(model, 'backbone', None)),
+        'neck': _described(config.get('neck'), getattr(model, 'neck', None)),
+        'precision': getattr(model, 'precision', 'float32'),
+        'size': list(size),
+        **{
+            name: getattr(preprocessor, name).flatten().tolist()
+            if hasattr(preprocessor, name)
+            else [default] * 3
+            for name, default in (('mean', 0), ('std', 1))
+        },
+    }
+
+
+def _registered_layer(name: str) -> type | None:
+    """The class of that name. ``Registry.get`` would import whatever a name spells."""
+    scope, _, key = name.rpartition('.')
+    if scope == 'mmreid_ltcr':
+        return MODELS.module_dict.get(key) or ROOT_MODELS.module_dict.get(key)
+    if scope not in ('', 'mmpretrain'):
+        return None
+    import_module('mmpretrain.models')
+    layer = ROOT_MODELS.children['mmpretrain'].module_dict.get(key)
+    if layer is None:
+        return ROOT_MODELS.module_dict.get(key)
+    return layer if layer.__module__.startswith(_TRUSTED) and key != 'TIMMBackbone' else None
+
+
+def _checked(config: Any) -> Any:
+    """``config`` with every ``type`` checked, and JSON's lists of numbers as tuples again."""
+    if isinstance(config, list):
+        values = [_checked(value) for value in config]
+        return values if any(isinstance(value, dict) for value in values) else tuple(values)
+    if not isinstance(config, dict):
+        return config
+    if 'type' in config and not _registered_layer(str(config['type'])):
+        raise InputError(
+            f'The checkpoint names {config["type"]!r}, which is not a registered layer that is '
+            'safe to build. If it is your own, import the module that registers it first.'
+        )
+    return {key: _checked(value) for key, value in config.items()}
+
+
+def rebuild(description: Mapping[str, Any], precision: str | None = None) -> tuple[ReIDModel, Size]:
+    """The described model, with weights still to be loaded, and its input's (height, width)."""
+    try:
+        height, width = (check_count('size', side) for side in description['size'])
+        if height * width > MAX_PIXELS:
+            raise ValueError(f'an input of {height}x{width} is too large')
+        backbone, neck = (_checked(_plain(description[part])) for part in ('backbone', 'neck'))
+        if hasattr(_registered_layer(backbone['type']), 'load_weights'):
+            backbone['weights'] = None
+        with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
+            model = ReIDModel(
+                backbone,
+                neck,
+                precision=precision or description['precision'],
+                data_preprocessor={name: description[name] for name in ('mean', 'std')},
+            )
+    except InputError:
+        raise
+    except Exception as error:  # Any constructor may refuse its arguments in its own way.
+        raise InputError(f"The checkpoint's description is damaged: {error!r}.") from error
+    return model, (height, width)

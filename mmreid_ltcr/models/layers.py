@@ -1,0 +1,103 @@
+"""BatchNorm and drop path that give the same result on any number of processes."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from .batch import uniform_draws
+
+_DROP_PATH_STREAM = 2
+
+
+class GroupedBatchNorm(_BatchNorm):
+    """BatchNorm that, in training, normalises each run of ``group_size`` samples on its own.
+
+    The running statistics move towards the mean over the groups. That is linear, so averaging
+    them over processes at any later time gives those of the global batch.
+    """
+
+    def __init__(self, plain: _BatchNorm, group_size: int) -> None:
+        """Take over the parameters and statistics of ``plain``."""
+        super().__init__(plain.num_features, plain.eps, plain.momentum, plain.affine)
+        self.weight, self.bias, self.group_size = plain.weight, plain.bias, group_size
+        self.load_state_dict(plain.state_dict())
+        self.train(plain.training)
+
+    def _check_input_dim(self, inputs: Tensor) -> None:
+        """Any rank will do."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.training or len(inputs) <= self.group_size:
+            return super().forward(inputs)
+        assert self.running_mean is not None and self.running_var is not None and self.momentum
+        groups = inputs.split(self.group_size)
+        means, variances = self.running_mean.new_zeros(2, len(groups), self.num_features)
+        outputs = [
+            nn.functional.batch_norm(
+                group, mean, variance, self.weight, self.bias, True, 1, self.eps
+            )
+            for group, mean, variance in zip(groups, means, variances)
+        ]
+        self.running_mean.lerp_(means.mean(dim=0), self.momentum)
+        self.running_var.lerp_(variances.mean(dim=0), self.momentum)
+        return torch.cat(outputs)
+
+
+class KeyedDropPath(nn.Module):
+    """Stochastic depth whose draws ``draw_paths`` hands it before each step."""
+
+    def __init__(self, drop_prob: float) -> None:
+        super().__init__()
+        self.drop_prob = drop_prob
+        self.draws: Tensor | None = None
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.training:
+            return inputs
+        draws = torch.rand(len(inputs), device=inputs.device) if self.draws is None else self.draws
+        scale = (draws >= self.drop_prob).to(inputs.dtype) / (1 - self.drop_prob)
+        return inputs * scale.view(-1, *[1] * (inputs.ndim - 1))
+
+
+def draw_paths(layers: Sequence[KeyedDropPath], inputs: Tensor) -> None:
+    """Give each layer its draws for the batch ``inputs``, outside any compiled code."""
+    if layers:
+        draws = uniform_draws(_DROP_PATH_STREAM, len(inputs), len(layers), inputs.device)
+        for layer, own in zip(layers, draws.T.contiguous()):
+            layer.draws = own
+
+
+def _replace(module: nn.Module, substitute: Callable[[nn.Module], nn.Module]) -> None:
+    for name, child in list(module.named_children()):
+        _replace(child, substitute)
+        setattr(module, name, substitute(child))
+
+
+def group_batch_norms(module: nn.Module, group_size: int) -> None:
+    """Make each BatchNorm below ``module`` a ``GroupedBatchNorm``. The state's keys stay."""
+
+    def substitute(child: nn.Module) -> nn.Module:
+        if not isinstance(child, _BatchNorm) or not child.track_running_stats:
+            return child
+        grouped = GroupedBatchNorm(child, group_size)
+        if type(child).__name__ != 'BatchNormAct2d':
+            return grouped
+        # timm fuses BatchNorm with what follows it.
+        grouped.drop, grouped.act = child.drop, child.act
+        grouped.register_forward_hook(lambda layer, _, output: layer.act(layer.drop(output)))
+        return grouped
+
+    _replace(module, substitute)
+
+
+def key_drop_paths(module: nn.Module) -> list[KeyedDropPath]:
+    """Make each ``DropPath`` of timm or mmcv below ``module`` a ``KeyedDropPath``."""
+
+    def substitute(child: nn.Module) -> nn.Module:
+        prob = getattr(child, 'drop_prob', 0)
+        return KeyedDropPath(prob) if type(child).__name__ == 'DropPath' and prob else child
+
+    _replace(module, substitute)
+    return [layer for layer in module.modules() if isinstance(layer, KeyedDropPath)]

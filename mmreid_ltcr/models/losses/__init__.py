@@ -1,0 +1,8 @@
+"""Losses, each called as ``loss(features, targets)``."""
+
+from .base import MemoryLoss
+from .identity import IdentityLoss
+from .loose_tight import LooseTightContrastiveLoss
+from .triplet import BatchHardTripletLoss
+
+__all__ = ['BatchHardTripletLoss', 'IdentityLoss', 'LooseTightContrastiveLoss', 'MemoryLoss']

@@ -1,0 +1,56 @@
+"""From uint8 batches to the model's input, on the model's device."""
+
+from collections.abc import Sequence
+
+import torch
+from mmengine.model import BaseDataPreprocessor
+from torch import Tensor, nn
+
+from ..registry import MODELS
+from .batch import send, uniform_draws
+
+_AUGMENT_STREAM = 1
+
+
+@MODELS.register_module()
+class ReIDDataPreprocessor(BaseDataPreprocessor):
+    """Moves a batch to the device, augments it when training, and normalises it.
+
+    Args:
+        mean: Of each RGB channel, from 0 to 255, as the backbone's weights expect.
+        std: Likewise.
+        augments: Configs of ``BatchAugment`` modules, applied in order.
+        to_rgb: Set it where a pipeline loads BGR, as mmcv's does.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        mean: Sequence[float] = (123.675, 116.28, 103.53),
+        std: Sequence[float] = (58.395, 57.12, 57.375),
+        augments: Sequence[dict] = (),
+        to_rgb: bool = False,
+    ) -> None:
+        super().__init__()
+        self.to_rgb = to_rgb
+        self.augments = nn.ModuleList(MODELS.build(augment) for augment in augments)
+        for name, values in (('mean', mean), ('std', std)):
+            self.register_buffer(name, torch.tensor(values).float().view(3, 1, 1), persistent=False)
+
+    def normalise(self, inputs: Tensor | list[Tensor], training: bool = False) -> Tensor:
+        """(B, 3, H, W) model input, from images of one size with values from 0 to 255."""
+        batch = inputs if isinstance(inputs, Tensor) else torch.stack(inputs)
+        batch = send(batch.flip(1) if self.to_rgb else batch, self.mean.device)
+        images = batch.to(self.mean.dtype, copy=True).div_(255)
+        if training and self.augments:
+            widths = [augment.draws for augment in self.augments]
+            draws = uniform_draws(_AUGMENT_STREAM, len(images), sum(widths), images.device)
+            for augment, own in zip(self.augments, draws.split(widths, dim=1)):
+                images = augment(images, own)
+        return images.sub_(self.mean / 255).mul_(255 / self.std)
+
+    def forward(self, data: dict, training: bool = False) -> dict:
+        inputs = self.normalise(data['inputs'], training)
+        return {'inputs': inputs, 'data_samples': data.get('data_samples')}

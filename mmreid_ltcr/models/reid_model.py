@@ -1,0 +1,84 @@
+"""The Re-ID model: backbone, neck and head."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from mmengine.model import BaseModel
+from torch import Tensor
+
+from ..errors import check_choice, check_count
+from ..hardware import has_fast_bfloat16
+from ..registry import MODELS
+from .layers import draw_paths, group_batch_norms, key_drop_paths
+
+PRECISIONS = ('auto', 'bfloat16', 'float32', 'float64')
+
+
+@MODELS.register_module()
+class ReIDModel(BaseModel):
+    """Embeds person crops.
+
+    Args:
+        backbone: Ours, or any OpenMMLab backbone such as ``mmpretrain.SwinTransformer``.
+        neck: Usually ``BNNeck``.
+        head: A ``ReIDHead``, which needs losses only for training.
+        bn_group_size: How many consecutive samples BatchNorm sees at once when training.
+            ``None`` is the whole batch, which only one process can do.
+        precision: What the backbone computes in, when training and when embedding. ``'auto'`` is
+            bfloat16 where the hardware has it, else float32. The neck, the losses and the weights
+            stay in float32. An enclosing autocast, such as ``AmpOptimWrapper``'s, takes over.
+        compile_backbone: Whether to pass the backbone through ``torch.compile``.
+        data_preprocessor: By default a ``ReIDDataPreprocessor`` without augmentation.
+    """
+
+    def __init__(
+        self,
+        backbone: dict,
+        neck: dict | None = None,
+        head: dict | None = None,
+        bn_group_size: int | None = None,
+        precision: str = 'auto',
+        compile_backbone: bool = False,
+        data_preprocessor: dict | None = None,
+        init_cfg: dict | None = None,
+    ) -> None:
+        preprocessor = {'type': 'mmreid_ltcr.ReIDDataPreprocessor', **(data_preprocessor or {})}
+        super().__init__(MODELS.build(preprocessor), init_cfg)
+        self.backbone = MODELS.build(backbone)
+        if isinstance(neck, dict) and hasattr(self.backbone, 'out_channels'):
+            is_ours = str(neck.get('type')).endswith('BNNeck')
+            neck = {'in_channels': self.backbone.out_channels, **neck} if is_ours else neck
+        self.neck = MODELS.build(neck) if neck else None
+        self.head = MODELS.build({'type': 'mmreid_ltcr.ReIDHead', **(head or {})})
+        self.bn_group_size = bn_group_size
+        if bn_group_size is not None:
+            group_batch_norms(self, check_count('bn_group_size', bn_group_size, 2))
+        self._drop_paths = key_drop_paths(self.backbone)
+        self.precision = check_choice('precision', precision, PRECISIONS)
+        if precision == 'float64':
+            self.double()
+        self.backbone.to(memory_format=torch.channels_last)
+        if compile_backbone:
+            self.backbone.compile()
+
+    def extract_feat(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        """The neck's outputs for normalised (B, 3, H, W) images."""
+        if self.training:
+            draw_paths(self._drop_paths, inputs)
+        device = inputs.device
+        reduced = self.precision == 'bfloat16' or (
+            self.precision == 'auto' and has_fast_bfloat16(device)
+        )
+        reduced &= not torch.is_autocast_enabled(device.type)
+        with torch.autocast(device.type, torch.bfloat16) if reduced else nullcontext():
+            feats = self.backbone(inputs.contiguous(memory_format=torch.channels_last))
+            feats = self.neck(feats) if self.neck else feats
+        return (feats,) if isinstance(feats, Tensor) else tuple(feats)
+
+    def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = 'tensor') -> Any:
+        """Unit embeddings (``'tensor'``), a dict of losses, or a prediction for each image."""
+        feats = self.extract_feat(inputs)
+        if check_choice('mode', mode, ('tensor', 'loss', 'predict')) == 'tensor':
+            return self.head(feats)
+        return getattr(self.head, mode)(feats, data_samples)
