@@ -1,0 +1,6 @@
+_base_ = './market1501.py'
+
+dataset = dict(type='DukeMTMC')
+train_dataloader = dict(dataset=dict(dataset=dataset))
+val_dataloader = dict(dataset=dataset)
+test_dataloader = dict(dataset=dataset)

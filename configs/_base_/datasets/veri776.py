@@ -1,0 +1,6 @@
+_base_ = './market1501.py'
+
+dataset = dict(type='VeRi776', size=(224, 224))
+train_dataloader = dict(dataset=dict(dataset=dataset))
+val_dataloader = dict(dataset=dataset)
+test_dataloader = dict(dataset=dataset)

@@ -1,0 +1,4 @@
+# Table 2: LTCR without weighted centroids.
+_base_ = '../vit_msmt17.py'
+
+model = dict(head=dict(losses=dict(contrast=dict(weighted_centroids=False))))

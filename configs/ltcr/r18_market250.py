@@ -1,0 +1,8 @@
+_base_ = [
+    '../_base_/datasets/market250.py',
+    '../_base_/models/r18.py',
+    '../_base_/schedules/adam_10e.py',
+    '../_base_/ltcr_runtime.py',
+]
+
+model = dict(head=dict(losses=dict(contrast=dict(type='LooseTightContrastiveLoss', beta=4))))

@@ -1,0 +1,67 @@
+"""A config file with the command line's changes applied."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+
+from .. import registry  # noqa: F401  (lets a config inherit from 'package::...')
+from ..errors import InputError
+from ..storage.atomic import StrPath
+
+#: The shipped configs, also in an installed package.
+CONFIGS = Path(__file__).parents[1] / '.mim' / 'configs'
+LOADERS = ('train_dataloader', 'val_dataloader', 'test_dataloader')
+
+
+def _find(path: StrPath) -> Path:
+    """The file, or else the shipped config of that name."""
+    given = Path(path)
+    for candidate in (given, CONFIGS / given, CONFIGS.parent / given):
+        if candidate.is_file():
+            return candidate
+    raise InputError(f'There is no config {path}. The shipped ones are in {CONFIGS.resolve()}.')
+
+
+def innermost_datasets(dataset: dict) -> Iterator[dict]:
+    """The configs of the sets that read files, inside any wrappers."""
+    wrapped = [dataset['dataset']] if 'dataset' in dataset else dataset.get('datasets')
+    if not wrapped:
+        yield dataset
+    for inner in wrapped or ():
+        yield from innermost_datasets(inner)
+
+
+def load_config(
+    path: StrPath,
+    *,
+    data_root: StrPath | None = None,
+    work_dir: StrPath | None = None,
+    weights: str | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Config:
+    """Read a config.
+
+    Args:
+        path: A file, or the name of a shipped config such as ``'ltcr/vit_msmt17.py'``.
+        data_root: Replaces that of every data set.
+        work_dir: By default the config's own, else ``work_dirs/<folder>_<config>``.
+        weights: Replaces the backbone's first weights.
+        options: Other changes by dotted key, as ``--cfg-options`` gives them.
+    """
+    file = _find(path)
+    config = Config.fromfile(file)
+    for loader in LOADERS if data_root is not None else ():
+        for dataset in innermost_datasets(config[loader].dataset) if config.get(loader) else ():
+            dataset['data_root'] = str(data_root)
+    if weights is not None:
+        if 'weights' not in config.model.get('backbone', {}):
+            raise InputError(
+                f"--weights needs a backbone with a 'weights' argument; {path} has none."
+            )
+        config.model.backbone.weights = weights
+    config.merge_from_dict(dict(options or {}))
+    default = Path('work_dirs', f'{file.absolute().parent.name}_{file.stem}')
+    config.work_dir = str(work_dir or config.get('work_dir') or default)
+    return config

@@ -1,0 +1,64 @@
+"""Training and testing on mmengine's stock Runner."""
+
+from copy import deepcopy
+from pathlib import Path
+
+from mmengine import Config
+from mmengine.runner import Runner
+
+from ..engine.checkpoint_hook import LAST_CHECKPOINT
+from ..engine.launch import start_process_group
+from ..errors import InputError
+from ..storage.atomic import StrPath
+from ..storage.checkpoint import check_format, read_tensor_file
+
+
+def last_checkpoint(work_dir: StrPath) -> Path | None:
+    """The newest whole checkpoint of a run, also after its folder has been moved."""
+    pointer = Path(work_dir, LAST_CHECKPOINT)
+    if not pointer.is_file():
+        return None
+    named = Path(pointer.read_text(encoding='utf-8').strip())
+    return beside if (beside := pointer.with_name(named.name)).is_file() else named
+
+
+def _build_runner(config: Config) -> Runner:
+    start_process_group(config.get('launcher', 'none'))
+    if (source := config.get('load_from')) and '://' not in source:
+        checkpoint = read_tensor_file(source)  # Fails before the images are decoded.
+        check_format(checkpoint)
+        if config.get('resume') and not {'meta', 'optimizer'} <= checkpoint.keys():
+            raise InputError(
+                f'{source} holds no training state. Use it as load_from, not to resume.'
+            )
+    if source and 'weights' in config.model.get('backbone', {}):
+        config.model.backbone.weights = None  # The checkpoint replaces them all.
+    return Runner.from_cfg(config)
+
+
+def train(config: Config, resume: bool | StrPath = False) -> Runner:
+    """Train, and return the finished Runner.
+
+    Args:
+        config: From ``load_config``.
+        resume: A checkpoint to continue from, or ``True`` for the work dir's last, if it has one.
+    """
+    config = deepcopy(config)
+    if not resume and config.get('resume'):
+        resume = config.get('load_from') or True
+    checkpoint = last_checkpoint(config.work_dir) if resume is True else resume
+    config.resume = bool(checkpoint)
+    if checkpoint:
+        config.load_from = str(checkpoint)
+    runner = _build_runner(config)
+    runner.train()
+    return runner
+
+
+def test(config: Config, checkpoint: StrPath) -> dict[str, float]:
+    """Score a checkpoint on the config's test set."""
+    if not config.get('test_dataloader'):
+        raise InputError('The config has no test_dataloader, so there is nothing to score.')
+    config = deepcopy(config)
+    config.merge_from_dict({'load_from': str(checkpoint), 'resume': False})
+    return _build_runner(config).test()

@@ -1,0 +1,114 @@
+"""Checkpoints that are whole, plain data, self-describing, and checked when they load."""
+
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from mmengine.dist import is_main_process
+from mmengine.hooks import CheckpointHook
+from mmengine.runner import Runner
+from torch import Tensor
+
+from ..errors import InputError
+from ..models.description import describe
+from ..registry import HOOKS
+from ..storage import records
+from ..storage.atomic import atomic_path, write_text
+from ..storage.checkpoint import check_format, check_match, stamp
+from .metrics_hook import METRICS_FILE
+from .state import bare_model
+
+LAST_CHECKPOINT = 'last_checkpoint'
+
+
+@HOOKS.register_module()
+class ReIDCheckpointHook(CheckpointHook):
+    """mmengine's ``CheckpointHook``, with the same arguments, for local folders.
+
+    - A checkpoint appears whole or not at all, and older ones are removed only afterwards.
+    - It holds no non-finite weight, and it describes its model for ``ReIDInferencer``.
+    - A checkpoint that does not match the model is an error.
+    - A new run moves an earlier run's results to ``WORK_DIR/earlier/<time>``.
+    """
+
+    _input_size: tuple[int, ...] | None = None
+
+    def before_train(self, runner: Runner) -> None:
+        super().before_train(runner)
+        if runner.iter == 0 and is_main_process():
+            self._set_earlier_run_aside(runner)
+
+    def _saved(self) -> dict[int, Path]:
+        """The checkpoints in the folder, by step."""
+        name = re.compile(r'(\d+)'.join(map(re.escape, re.split('{.*?}', self.filename_tmpl))))
+        found = ((name.fullmatch(file.name), file) for file in Path(self.out_dir).glob('*'))
+        return {int(match[1]): file for match, file in found if match}
+
+    def _set_earlier_run_aside(self, runner: Runner) -> None:
+        if checkpoints := list(self._saved().values()):
+            names = (LAST_CHECKPOINT, METRICS_FILE, records.FOLDER)
+            others = [file for name in names if (file := Path(runner.work_dir, name)).exists()]
+            folder = Path(self.out_dir, 'earlier', time.strftime('%Y%m%d_%H%M%S'))
+            folder.mkdir(parents=True)
+            for file in (*others, *checkpoints):
+                file.rename(folder / file.name)
+            runner.logger.warning(f'Not resuming: the earlier run has been moved to {folder}')
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        if batch_idx == 0 and isinstance(image := data_batch['inputs'][0], Tensor):
+            self._input_size = tuple(image.shape[-2:])
+
+    def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict) -> None:
+        file = Path(self.out_dir, self.filename_tmpl.format(step))
+        self.last_ckpt = str(file)
+        if not is_main_process():
+            return
+        with atomic_path(file) as draft:
+            runner.save_checkpoint(
+                str(draft.parent),
+                draft.name,
+                save_optimizer=self.save_optimizer,
+                save_param_scheduler=self.save_param_scheduler,
+                meta=meta,
+                by_epoch=self.by_epoch,
+            )
+        write_text(Path(runner.work_dir, LAST_CHECKPOINT), str(file))
+        if self.max_keep_ckpts > 0:
+            reached = [path for saved, path in sorted(self._saved().items()) if saved <= step]
+            for outdated in reached[: -self.max_keep_ckpts]:
+                outdated.unlink()
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
+        for name, tensor in checkpoint['state_dict'].items():
+            if not tensor.isfinite().all():
+                raise InputError(
+                    f'Training has diverged: {name} is not finite, so no checkpoint was saved. '
+                    'Lower the learning rate.'
+                )
+        # The log's buffers are objects, and the log files hold their numbers already.
+        hub = checkpoint['message_hub']
+        hub.update(log_scalars={}, resumed_keys=dict.fromkeys(hub['runtime_info'], True))
+        config, size = runner.cfg.get('model'), self._input_size
+        if isinstance(config, dict) and 'backbone' in config and size:
+            stamp(checkpoint, describe(config, bare_model(runner), size))
+        else:
+            stamp(checkpoint, None)
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
+        check_format(checkpoint)
+        checkpoint.get('meta', {}).pop('config', None)  # The Runner would execute it.
+        expected = bare_model(runner).state_dict()
+        found = {
+            k.removeprefix('module.'): v
+            for k, v in checkpoint.get('state_dict', checkpoint).items()
+        }
+        if not runner._resume:  # A classifier belongs to the identities of one training set.
+            expected, found = _without_head(expected), _without_head(found)
+            heads = {k: v for k, v in bare_model(runner).state_dict().items() if k not in expected}
+            checkpoint['state_dict'] = found | heads
+        check_match(expected, found, 'Use the config that the checkpoint was trained with.')
+
+
+def _without_head(state: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in state.items() if not name.startswith('head.')}

@@ -1,0 +1,48 @@
+"""Embedding a whole data set, shared out among the processes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from mmengine.dataset import pseudo_collate
+from mmengine.dist import get_dist_info
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from ..models.batch import gather
+from ..models.head import embedding_of
+
+
+class ThroughPipeline(Dataset):
+    """The samples of an mmengine data set, through another pipeline than its own."""
+
+    def __init__(self, dataset: Any, pipeline: Callable) -> None:
+        self.dataset, self.pipeline = dataset, pipeline
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    def __getitem__(self, index: int) -> dict:
+        return self.pipeline(self.dataset.get_data_info(index))
+
+
+@torch.no_grad()
+def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 0) -> Tensor:
+    """(N, D) unit embeddings in the set's order, on every process and the model's device."""
+    rank, world_size = get_dist_info()
+    share = -(-len(dataset) // world_size)
+    # Gathering needs equal shares. The last ones repeat the final sample, which is cut off again.
+    own = [min(index, len(dataset) - 1) for index in range(rank * share, (rank + 1) * share)]
+    loader = DataLoader(
+        dataset, batch_size, sampler=own, num_workers=num_workers, collate_fn=pseudo_collate
+    )
+    was_training = model.training
+    model.eval()
+    embeddings = [
+        embedding_of(
+            model.extract_feat(model.data_preprocessor({'inputs': batch['inputs']})['inputs'])
+        )
+        for batch in loader
+    ]
+    model.train(was_training)
+    return gather(torch.cat(embeddings))[: len(dataset)]

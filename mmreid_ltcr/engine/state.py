@@ -1,0 +1,37 @@
+"""What the hooks share through the Runner: the model, and the epoch's one value."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+from torch import Tensor
+
+from ..clustering import PseudoLabels
+from ..errors import InputError
+
+#: Keys in the Runner's message hub. Neither is saved with it.
+ROUND, CORRECTION = 'mmreid_ltcr/round', 'mmreid_ltcr/correction'
+
+
+class Round(NamedTuple):
+    """What ``ReclusterHook`` publishes before each epoch."""
+
+    pseudo: PseudoLabels
+    features: Tensor  #: (N, D) unit embeddings of the training set, as the model gave them.
+    cameras: np.ndarray  #: (N,) camera indexes.
+
+
+def current_round(runner: Runner, asker: object) -> Round:
+    """This epoch's round of clustering."""
+    published = runner.message_hub.get_info(ROUND)
+    if published is None:
+        raise InputError(
+            f'{type(asker).__name__} needs a ReclusterHook of higher priority. Add one.'
+        )
+    return published
+
+
+def bare_model(runner: Runner) -> Any:
+    """The model without its distributed wrapper."""
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model
