@@ -1,5 +1,7 @@
 """What this machine does fast, and how work is spread over its cores."""
 
+import ctypes
+import platform
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -14,6 +16,18 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == 'cuda':
         return torch.cuda.get_device_capability(device) >= (8, 0)
     return device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
+
+
+def keep_freed_memory() -> None:
+    """Make glibc reuse this process's freed tensors instead of returning them to the kernel.
+
+    Otherwise each training step on a CPU faults its activations in afresh, page by page.
+    """
+    if platform.libc_ver()[0] == 'glibc':
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 1 << 30)
+        mallopt(mmap_threshold, 1 << 28)
 
 
 def map_blocks(work: Callable[[slice], T], count: int, block: int = 1024) -> list[T]:

@@ -9,6 +9,7 @@ from mmengine.runner import Runner
 from ..engine.checkpoint_hook import LAST_CHECKPOINT
 from ..engine.launch import start_process_group
 from ..errors import InputError
+from ..hardware import keep_freed_memory
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import check_format, read_tensor_file
 
@@ -23,6 +24,7 @@ def last_checkpoint(work_dir: StrPath) -> Path | None:
 
 
 def _build_runner(config: Config) -> Runner:
+    keep_freed_memory()
     start_process_group(config.get('launcher', 'none'))
     if (source := config.get('load_from')) and '://' not in source:
         checkpoint = read_tensor_file(source)  # Fails before the images are decoded.
