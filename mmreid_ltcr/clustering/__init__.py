@@ -1,10 +1,21 @@
 """Pseudo-labels from features: arrays in, arrays out, and nothing N x N."""
 
 from .correction import Correction
+from .credibility import Credibility
 from .dbscan import dbscan
 from .jaccard import jaccard_graph
 from .labeler import Labeler
 from .loose_tight import LooseTightLabeler
 from .pseudo_labels import PseudoLabels
+from .stable_median import StableMedianLabeler
 
-__all__ = ['Correction', 'Labeler', 'LooseTightLabeler', 'PseudoLabels', 'dbscan', 'jaccard_graph']
+__all__ = [
+    'Correction',
+    'Credibility',
+    'Labeler',
+    'LooseTightLabeler',
+    'PseudoLabels',
+    'StableMedianLabeler',
+    'dbscan',
+    'jaccard_graph',
+]

@@ -1,13 +1,14 @@
 """LTCR's round of clustering."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from torch import Tensor
 
 from ..errors import InputError, check_count, check_range
 from .correction import Correction
+from .credibility import Credibility
 from .encoding import reciprocal_encoding
 from .jaccard import Jaccard
 from .labeler import Labeler
@@ -36,6 +37,7 @@ class LooseTightLabeler(Labeler):
         correct: Whether to make a correction for the next round.
         correction_base: The paper's lambda (Eq. 4 and 6).
         split_parts: How many parts spectral clustering cuts each cluster in.
+        credibility: Arguments of ``Credibility``, even none, add SMCC's choice of samples.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class LooseTightLabeler(Labeler):
         correct: bool = True,
         correction_base: float = 200,
         split_parts: int = 3,
+        credibility: Mapping[str, Any] | None = None,
     ) -> None:
         self.radii = RADII if eps == 'auto' else (check_range("eps, unless 'auto',", eps, 0, 0.99),)
         self.tight_eps = tight_eps and check_range('tight_eps', tight_eps, 0, max(self.radii))
@@ -62,13 +65,15 @@ class LooseTightLabeler(Labeler):
         self.correct = correct
         self.correction_base = check_range('correction_base', correction_base, 1)
         self.split_parts = check_count('split_parts', split_parts)
+        self.credibility = None if credibility is None else Credibility(**credibility)
         self.max_copies = max(self.k1, self.min_samples)
 
     def label(
         self, features: Tensor, cameras: np.ndarray, correction: Correction | None
     ) -> PseudoLabels:
-        neighbours = nearest_neighbours(features, max(self.k1, self.k2, *self.silhouette_ks))
-        rows = features.cpu().numpy()
+        tested = self.credibility.kcp_k + 1 if self.credibility else 0
+        k = max(self.k1, self.k2, tested, *self.silhouette_ks)
+        rows, neighbours = features.cpu().numpy(), nearest_neighbours(features, k)
 
         def encode(k1: int) -> Jaccard:
             return Jaccard(reciprocal_encoding(rows, neighbours, k1, self.k2))
@@ -89,6 +94,7 @@ class LooseTightLabeler(Labeler):
             labels,
             tight_labels=search.labels(eps, tight_eps),
             silhouette=apart.silhouette,
+            credible=self.credibility(rows, neighbours, labels) if self.credibility else None,
             correction=next_correction,
             eps=eps,
             tight_eps=tight_eps,

@@ -9,7 +9,7 @@ from ..errors import InputError
 from .arrays import per_sample, renumber
 from .correction import Correction
 
-_PER_SAMPLE = {
+_PER_SAMPLE: dict[str, Any] = {
     'labels': np.int64,
     'tight_labels': np.int64,
     'silhouette': np.float32,
@@ -32,7 +32,7 @@ class PseudoLabels:
 
     def __post_init__(self) -> None:
         for name, values in self.arrays().items():
-            array = per_sample(values, len(self.labels), name).astype(_PER_SAMPLE[name])
+            array: np.ndarray = per_sample(values, len(self.labels), name).astype(_PER_SAMPLE[name])
             if not np.isfinite(array).all():
                 raise InputError(f'{name} holds NaN or infinity. Check the labeler that made it.')
             array.flags.writeable = False

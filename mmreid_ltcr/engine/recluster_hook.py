@@ -12,7 +12,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import Tensor
 
-from ..clustering import LooseTightLabeler, PseudoLabels
+from ..clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
 from ..clustering.radius import is_degenerate
 from ..datasets import CredibleSampleDataset
 from ..datasets.base import column
@@ -24,6 +24,7 @@ from .embedding import ThroughPipeline, embed_dataset
 from .state import CORRECTION, ROUND, Round, bare_model
 
 LABELERS.register_module(module=LooseTightLabeler)
+LABELERS.register_module(module=StableMedianLabeler)
 
 
 @HOOKS.register_module()
