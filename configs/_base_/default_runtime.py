@@ -10,7 +10,7 @@ default_hooks = dict(
     final_metrics=dict(type='FinalMetricsHook'),
 )
 log_processor = dict(window_size=50)
-model_wrapper_cfg = dict(type='ReIDDataParallel')
+model_wrapper_cfg = dict(type='mmreid_ltcr.ReIDDataParallel')
 env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(mp_start_method='fork', opencv_num_threads=0))
 randomness = dict(seed=0)
 load_from = None

@@ -5,4 +5,6 @@ _base_ = [
     '../_base_/ltcr_runtime.py',
 ]
 
-model = dict(head=dict(losses=dict(contrast=dict(type='LooseTightContrastiveLoss', beta=4))))
+model = dict(
+    bn_group_size=8, head=dict(losses=dict(contrast=dict(type='LooseTightContrastiveLoss', beta=4)))
+)

@@ -1,1 +1,2 @@
-Models: []
+# mmengine reads this to resolve _base_="mmreid_ltcr::...". No trained model is published.
+Import: []

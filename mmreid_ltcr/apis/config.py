@@ -26,10 +26,11 @@ def _find(path: StrPath) -> Path:
 
 def innermost_datasets(dataset: dict) -> Iterator[dict]:
     """The configs of the sets that read files, inside any wrappers."""
-    wrapped = [dataset['dataset']] if 'dataset' in dataset else dataset.get('datasets')
+    wrapped = [dataset[key] for key in ('dataset', 'source', 'target') if key in dataset]
+    wrapped += dataset.get('datasets', [])
     if not wrapped:
         yield dataset
-    for inner in wrapped or ():
+    for inner in wrapped:
         yield from innermost_datasets(inner)
 
 

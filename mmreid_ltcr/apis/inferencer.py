@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from itertools import islice
+from typing import cast
 
 import numpy as np
 import torch
@@ -52,7 +53,7 @@ class ReIDInferencer:
         single = isinstance(images, str | os.PathLike | Image.Image) or (
             isinstance(images, np.ndarray) and images.dtype.kind not in 'OU' and images.ndim < 4
         )
-        waiting = iter([images] if single else images)  # type: ignore[arg-type]
+        waiting = iter(cast(Iterable[ImageSource], [images] if single else images))
         parts = []
         while batch := list(islice(waiting, self.batch_size)):
             parts.append(self._embed_pixels(decode_images(batch, self.size)))

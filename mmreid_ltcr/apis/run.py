@@ -10,8 +10,11 @@ from ..engine.checkpoint_hook import LAST_CHECKPOINT
 from ..engine.launch import start_process_group
 from ..errors import InputError
 from ..hardware import keep_freed_memory
+from ..models.backbones.weights import locate_weights
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import check_format, read_tensor_file
+
+_STOCK_HOOKS = ('runtime_info', 'timer', 'sampler_seed', 'logger', 'param_scheduler', 'checkpoint')
 
 
 def last_checkpoint(work_dir: StrPath) -> Path | None:
@@ -26,15 +29,22 @@ def last_checkpoint(work_dir: StrPath) -> Path | None:
 def _build_runner(config: Config) -> Runner:
     keep_freed_memory()
     start_process_group(config.get('launcher', 'none'))
+    # Weights are looked for first, because decoding the images can take minutes.
     if (source := config.get('load_from')) and '://' not in source:
-        checkpoint = read_tensor_file(source)  # Fails before the images are decoded.
+        checkpoint = read_tensor_file(source)
         check_format(checkpoint)
         if config.get('resume') and not {'meta', 'optimizer'} <= checkpoint.keys():
             raise InputError(
                 f'{source} holds no training state. Use it as load_from, not to resume.'
             )
-    if source and 'weights' in config.model.get('backbone', {}):
-        config.model.backbone.weights = None  # The checkpoint replaces them all.
+    if weights := config.model.get('backbone', {}).get('weights'):
+        if source:
+            config.model.backbone.weights = None  # The checkpoint replaces them all.
+        else:
+            locate_weights(weights)
+    for name, hook in list(config.get('default_hooks', {}).items()):
+        if hook is None and name not in _STOCK_HOOKS:  # The Runner lets None remove only its own.
+            del config.default_hooks[name]
     return Runner.from_cfg(config)
 
 
@@ -52,6 +62,11 @@ def train(config: Config, resume: bool | StrPath = False) -> Runner:
     config.resume = bool(checkpoint)
     if checkpoint:
         config.load_from = str(checkpoint)
+    if config.get('stages') and not config.get('load_from'):
+        raise InputError(
+            'This config adapts a model that was trained on a source set. '
+            f'`mmreid-ltcr smcc {config.filename}` trains both; or give one as load_from.'
+        )
     runner = _build_runner(config)
     runner.train()
     return runner

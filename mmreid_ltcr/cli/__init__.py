@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import InputError
-from . import run
+from . import run, smcc
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,6 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar='COMMAND')
     run.add_train(commands)
     run.add_test(commands)
+    smcc.add_smcc(commands)
+    smcc.add_translate(commands)
     args = parser.parse_args(argv)
     try:
         args.run(args)

@@ -39,7 +39,8 @@ def add_config_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _config(args: Namespace, weights: str | None = None) -> Any:
+def config_from(args: Namespace, weights: str | None = None) -> Any:
+    """The config that the arguments of ``add_config_arguments`` describe."""
     from ..apis import load_config
 
     options = {'launcher': args.launcher, **(args.cfg_options or {})}
@@ -78,7 +79,7 @@ def add_train(commands: Any) -> None:
 def _train(args: Namespace) -> None:
     from ..apis import train
 
-    config = _config(args, args.weights)
+    config = config_from(args, args.weights)
     if args.amp:
         config.model.precision = 'bfloat16'
     if args.no_validate:
@@ -105,7 +106,7 @@ def _test(args: Namespace) -> None:
 
     if args.out and os.path.exists(args.out):
         raise InputError(f'{args.out} exists. Remove it, or give --out another name.')
-    config = _config(args)
+    config = config_from(args)
     if args.rerank:
         config.merge_from_dict({'test_evaluator.rerank': True})
     scores = test(config, args.checkpoint)

@@ -4,7 +4,8 @@ from .base import ReIDDataset
 from .benchmarks import CUHK03, MSMT17, Benchmark, DukeMTMC, Market1501, PersonX, VeRi776
 from .credible import CredibleSampleDataset
 from .demo import DemoPeople
-from .samplers import PKBatchSampler, PKSampler
+from .samplers import LocalBatchSampler, PKSampler
+from .unpaired import PairSampler, UnpairedDataset
 
 __all__ = [
     'CUHK03',
@@ -13,10 +14,12 @@ __all__ = [
     'CredibleSampleDataset',
     'DemoPeople',
     'DukeMTMC',
+    'LocalBatchSampler',
     'Market1501',
-    'PKBatchSampler',
     'PKSampler',
+    'PairSampler',
     'PersonX',
     'ReIDDataset',
+    'UnpairedDataset',
     'VeRi776',
 ]

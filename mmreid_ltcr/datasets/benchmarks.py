@@ -64,7 +64,7 @@ class Benchmark(ReIDDataset):
     def _numbered(self, samples: list[dict]) -> list[dict]:
         """The samples in ``identity_range``, with identities from 0, as a classifier needs them."""
         people = sorted({sample['gt_label'] for sample in samples})
-        kept = people[slice(*self.identity_range or [None])]
+        kept = people[slice(*self.identity_range)] if self.identity_range else people
         if not kept:
             raise InputError(
                 f'identity_range={self.identity_range} keeps none of {len(people)} identities.'
@@ -143,8 +143,10 @@ class CUHK03(Benchmark):
     def __init__(self, boxes: str = 'detected', **kwargs: Any) -> None:
         check_choice('boxes', boxes, ('detected', 'labeled'))
         plain = FolderLayout()
-        folders = (f'{boxes}/{name}' for name in (plain.train, plain.query, plain.gallery))
-        self.layouts = (FolderLayout(*folders, boxes), plain)
+        train, query, gallery = (
+            f'{boxes}/{name}' for name in (plain.train, plain.query, plain.gallery)
+        )
+        self.layouts = (FolderLayout(train, query, gallery, boxes), plain)
         self.counts = (7_365, 1_400, 5_332) if boxes == 'detected' else ()
         super().__init__(**kwargs)
 

@@ -1,5 +1,6 @@
-"""Batches of P identities with K images each, the same on any number of processes."""
+"""Samplers that hold the global batch, so that any number of processes sees the same batches."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,9 +14,50 @@ from ..registry import DATA_SAMPLERS
 from .base import column
 
 
+class GlobalSampler(Sampler[int], ABC):
+    """Draws ``iterations`` global batches each epoch, and yields this process's slice of each."""
+
+    def __init__(self, global_batch: int, iterations: int, seed: int | None) -> None:
+        self.global_batch, self.iterations = global_batch, check_count('iterations', iterations)
+        self.rank, self.world_size = get_dist_info()
+        self.local_batch = max(global_batch // self.world_size, 1)
+        self.seed = sync_random_seed() if seed is None else seed
+        self.epoch = 0
+
+    @abstractmethod
+    def batches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """One epoch's global batches, as indexes into the data set."""
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return self.iterations * self.local_batch
+
+    def __iter__(self) -> Iterator[int]:
+        self.check_processes()
+        for batch in self.batches(np.random.default_rng([self.seed, self.epoch])):
+            yield from batch.reshape(self.world_size, -1)[self.rank].tolist()
+
+    def check_processes(self, group_size: int = 1) -> None:
+        """Refuse a process count that does not leave whole groups of ``group_size`` on each."""
+        groups, left = divmod(self.global_batch, group_size)
+        if left:
+            raise InputError(
+                f'A batch of {self.global_batch} images does not divide into BatchNorm groups of '
+                f"{group_size}. Change the model's bn_group_size."
+            )
+        if groups % self.world_size:
+            counts = [str(count) for count in range(1, groups + 1) if groups % count == 0]
+            raise InputError(
+                f'{self.world_size} processes cannot share a batch of {self.global_batch} images '
+                f'in whole groups of {group_size}. These counts work: {", ".join(counts)}.'
+            )
+
+
 @DATA_SAMPLERS.register_module()
-class PKSampler(Sampler[int]):
-    """Draws each epoch's global batches, and yields this process's slice of each.
+class PKSampler(GlobalSampler):
+    """Batches of P identities with K images each.
 
     Labels are read at the start of each epoch, and label -1 is never drawn. With fewer labels
     than ``identities``, some appear more than once in a batch.
@@ -46,37 +88,11 @@ class PKSampler(Sampler[int]):
         self.dataset, self.across_cameras = dataset, across_cameras
         self.identities = check_count('identities', identities, 2)
         self.instances = check_count('instances', instances)
-        self.global_batch = identities * instances
-        one_pass = max(len(dataset) // self.global_batch, 1)
-        self.iterations = check_count('iterations', one_pass if iterations is None else iterations)
-        self.rank, self.world_size = get_dist_info()
-        self.local_batch = max(self.global_batch // self.world_size, 1)
-        self.seed = sync_random_seed() if seed is None else seed
-        self.epoch = 0
+        batch = identities * instances
+        one_pass = max(len(dataset) // batch, 1)
+        super().__init__(batch, one_pass if iterations is None else iterations, seed)
 
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
-    def __len__(self) -> int:
-        return self.iterations * self.local_batch
-
-    def check_processes(self, group_size: int = 1) -> None:
-        """Refuse a process count that does not leave whole groups of ``group_size`` on each."""
-        groups, left = divmod(self.global_batch, group_size)
-        if left:
-            raise InputError(
-                f'A batch of {self.identities} x {self.instances} images does not divide into '
-                f"BatchNorm groups of {group_size}. Change the model's bn_group_size."
-            )
-        if groups % self.world_size:
-            counts = [str(count) for count in range(1, groups + 1) if groups % count == 0]
-            raise InputError(
-                f'{self.world_size} processes cannot share a batch of {self.global_batch} images '
-                f'in whole groups of {group_size}. These counts work: {", ".join(counts)}.'
-            )
-
-    def __iter__(self) -> Iterator[int]:
-        self.check_processes()
+    def batches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         people = members_of(renumber(column(self.dataset, 'gt_label')))
         if len(people) < 2:
             raise InputError(
@@ -84,14 +100,12 @@ class PKSampler(Sampler[int]):
                 'For unlabelled images, wrap it in CredibleSampleDataset and add a ReclusterHook.'
             )
         cameras = column(self.dataset, 'camera_id')
-        rng = np.random.default_rng([self.seed, self.epoch])
         waiting = np.empty(0, np.int64)
         for _ in range(self.iterations):
             if len(waiting) < self.identities:
                 waiting = np.resize(rng.permutation(len(people)), max(len(people), self.identities))
             chosen, waiting = np.split(waiting, [self.identities])
-            batch = np.concatenate([self._draw(people[person], cameras, rng) for person in chosen])
-            yield from batch.reshape(self.world_size, -1)[self.rank].tolist()
+            yield np.concatenate([self._draw(people[person], cameras, rng) for person in chosen])
 
     def _draw(
         self, members: np.ndarray, cameras: np.ndarray, rng: np.random.Generator
@@ -105,13 +119,13 @@ class PKSampler(Sampler[int]):
 
 
 @DATA_SAMPLERS.register_module()
-class PKBatchSampler(BatchSampler):
+class LocalBatchSampler(BatchSampler):
     """Cuts a ``PKSampler`` into this process's batches, for a loader with ``batch_size=None``."""
 
-    def __init__(self, sampler: PKSampler, batch_size: int | None = None) -> None:
-        if not isinstance(sampler, PKSampler):
+    def __init__(self, sampler: GlobalSampler, batch_size: int | None = None) -> None:
+        if not isinstance(sampler, GlobalSampler):
             raise InputError(
-                'PKBatchSampler needs a PKSampler. With another sampler, set batch_sampler=None '
-                'and give a batch_size.'
+                f'LocalBatchSampler cannot take its batch size from a {type(sampler).__name__}. '
+                'Set batch_sampler=None and give a batch_size.'
             )
         super().__init__(sampler, batch_size or sampler.local_batch, drop_last=True)

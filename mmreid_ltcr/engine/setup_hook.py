@@ -6,6 +6,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 
 from ..datasets import CredibleSampleDataset, PKSampler
 from ..datasets.base import column
+from ..datasets.samplers import GlobalSampler
 from ..errors import InputError
 from ..models import IdentityLoss, MemoryLoss, ReIDModel
 from ..registry import HOOKS
@@ -30,22 +31,22 @@ def _check_batches(runner: Runner) -> None:
     if not len(loader):
         raise InputError('The training loader has no batch. Lower its batch_size, or add images.')
     sampler = getattr(loader.batch_sampler, 'sampler', None)
-    if not isinstance(sampler, PKSampler):
+    if not isinstance(sampler, GlobalSampler):
         return
     group_size = 1
     if isinstance(model, ReIDModel) and any(isinstance(m, _BatchNorm) for m in model.modules()):
         group_size = min(model.bn_group_size or sampler.global_batch, sampler.global_batch)
     sampler.check_processes(group_size)
-    if group_size > 1 and group_size <= sampler.instances:
+    if isinstance(sampler, PKSampler) and 1 < group_size <= sampler.instances:
         raise InputError(
             f'A BatchNorm group of {group_size} images shows one person, and erases what sets '
             f"them apart. Raise the model's bn_group_size above {sampler.instances}."
         )
     if (batch_size := loader.batch_sampler.batch_size) != sampler.local_batch:
         raise InputError(
-            f"The loader's batch_size is {batch_size}, but PKSampler gives each process "
-            f"{sampler.local_batch} images. Change the batch with the sampler's identities and "
-            'instances, and leave batch_size to PKBatchSampler or make it agree.'
+            f"The loader's batch_size is {batch_size}, but {type(sampler).__name__} gives each "
+            f"process {sampler.local_batch}. Change the batch in the sampler's arguments, and "
+            'leave batch_size to LocalBatchSampler or make it agree.'
         )
 
 

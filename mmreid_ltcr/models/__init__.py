@@ -1,6 +1,6 @@
 """The Re-ID model and its parts."""
 
-from .augment import BatchAugment, BatchCrop, BatchErase, BatchFlip
+from .augment import BatchAugment, BatchColour, BatchCrop, BatchErase, BatchFlip
 from .backbones import ReIDResNet, ReIDViT, TimmBackbone
 from .head import ReIDHead
 from .losses import BatchHardTripletLoss, IdentityLoss, LooseTightContrastiveLoss, MemoryLoss
@@ -8,10 +8,13 @@ from .memory import MemoryBank
 from .neck import BNNeck
 from .preprocessor import ReIDDataPreprocessor
 from .reid_model import ReIDModel
+from .spgan import SPGAN
 
 __all__ = [
+    'SPGAN',
     'BNNeck',
     'BatchAugment',
+    'BatchColour',
     'BatchCrop',
     'BatchErase',
     'BatchFlip',

@@ -85,6 +85,40 @@ class BatchErase(BatchAugment):
         return torch.where(rows[:, None, :, None] & columns[:, None, None, :], self.fill, images)
 
 
+@MODELS.register_module()
+class BatchColour(BatchAugment):
+    """Changes the light as another camera might. Each factor is drawn from 1 +- its argument.
+
+    Args:
+        brightness: Scales all channels.
+        contrast: Scales the distance from the image's mean grey.
+        saturation: Scales each pixel's distance from its own grey.
+        cast: Scales each channel on its own.
+    """
+
+    draws = 6
+
+    def __init__(
+        self,
+        brightness: float = 0.2,
+        contrast: float = 0.15,
+        saturation: float = 0.1,
+        cast: float = 0.05,
+    ) -> None:
+        super().__init__()
+        ranges = (brightness, contrast, saturation, cast, cast, cast)
+        self.ranges: Tensor
+        limits = torch.tensor([check_range('A colour range', limit, 0, 1) for limit in ranges])
+        self.register_buffer('ranges', limits, persistent=False)
+
+    def forward(self, images: Tensor, draws: Tensor) -> Tensor:
+        factors = (1 + (2 * draws - 1) * self.ranges)[:, :, None, None]
+        brightness, contrast, saturation, cast = factors.split([1, 1, 1, 3], dim=1)
+        grey = images.mean(dim=1, keepdim=True)
+        images = grey.mean(dim=(2, 3), keepdim=True).lerp(grey.lerp(images, saturation), contrast)
+        return images.mul_(brightness * cast).clamp_(0, 1)
+
+
 def _span(size: int, length: Tensor, place: Tensor) -> Tensor:
     """(B, size) masks, each a run of ``length`` that starts at ``place`` of the room left."""
     length = length.round().clamp_max(size - 1)

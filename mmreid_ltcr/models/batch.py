@@ -1,6 +1,7 @@
 """The global batch as one process sees it: its targets, its random draws, and gathering it."""
 
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,14 @@ from torch import Tensor
 #: (B,) tensors by name. ``CredibleSampleDataset`` adds the three after ``gt_label``.
 Targets = dict[str, Tensor]
 _TARGETS = ('gt_label', 'tight_label', 'silhouette', 'camera_index', 'camera_id', 'is_query')
+
+
+class Stream(IntEnum):
+    """Who asks for random draws. Each gets its own."""
+
+    AUGMENT = 1
+    DROP_PATH = 2
+    HISTORY = 3
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:
@@ -36,7 +45,7 @@ def targets_of(data_samples: Mapping | Sequence | None, device: torch.device) ->
     return {name: send(values, device) for name, values in columns.items()}
 
 
-def uniform_draws(stream: int, count: int, width: int, device: torch.device) -> Tensor:
+def uniform_draws(stream: Stream, count: int, width: int, device: torch.device) -> Tensor:
     """(count, width) draws from [0, 1) for this process's ``count`` samples.
 
     During a run they depend only on the seed, the step, ``stream`` and the sample's position in

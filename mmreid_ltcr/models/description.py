@@ -47,7 +47,7 @@ def describe(config: Mapping[str, Any], model: nn.Module, size: Sequence[int]) -
     return {
         'backbone': _described(config['backbone'], getattr(model, 'backbone', None)),
         'neck': _described(config.get('neck'), getattr(model, 'neck', None)),
-        'precision': getattr(model, 'precision', 'float32'),
+        'precision': model.precision.name if isinstance(model, ReIDModel) else 'float32',
         'size': list(size),
         **{
             name: getattr(preprocessor, name).flatten().tolist()

@@ -6,9 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from .batch import uniform_draws
-
-_DROP_PATH_STREAM = 2
+from .batch import Stream, uniform_draws
 
 
 class GroupedBatchNorm(_BatchNorm):
@@ -22,7 +20,7 @@ class GroupedBatchNorm(_BatchNorm):
         """Take over the parameters and statistics of ``plain``."""
         super().__init__(plain.num_features, plain.eps, plain.momentum, plain.affine)
         self.weight, self.bias, self.group_size = plain.weight, plain.bias, group_size
-        self.load_state_dict(plain.state_dict())
+        self.running_mean, self.running_var = plain.running_mean, plain.running_var
         self.train(plain.training)
 
     def _check_input_dim(self, inputs: Tensor) -> None:
@@ -42,6 +40,7 @@ class GroupedBatchNorm(_BatchNorm):
         ]
         self.running_mean.lerp_(means.mean(dim=0), self.momentum)
         self.running_var.lerp_(variances.mean(dim=0), self.momentum)
+        self.get_buffer('num_batches_tracked').add_(1)
         return torch.cat(outputs)
 
 
@@ -64,7 +63,7 @@ class KeyedDropPath(nn.Module):
 def draw_paths(layers: Sequence[KeyedDropPath], inputs: Tensor) -> None:
     """Give each layer its draws for the batch ``inputs``, outside any compiled code."""
     if layers:
-        draws = uniform_draws(_DROP_PATH_STREAM, len(inputs), len(layers), inputs.device)
+        draws = uniform_draws(Stream.DROP_PATH, len(inputs), len(layers), inputs.device)
         for layer, own in zip(layers, draws.T.contiguous()):
             layer.draws = own
 

@@ -1,15 +1,15 @@
 """From uint8 batches to the model's input, on the model's device."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from mmengine.model import BaseDataPreprocessor
 from torch import Tensor, nn
 
 from ..registry import MODELS
-from .batch import send, uniform_draws
-
-_AUGMENT_STREAM = 1
+from .augment import BatchAugment
+from .batch import Stream, send, uniform_draws
 
 
 @MODELS.register_module()
@@ -42,11 +42,12 @@ class ReIDDataPreprocessor(BaseDataPreprocessor):
     def normalise(self, inputs: Tensor | list[Tensor], training: bool = False) -> Tensor:
         """(B, 3, H, W) model input, from images of one size with values from 0 to 255."""
         batch = inputs if isinstance(inputs, Tensor) else torch.stack(inputs)
+        batch = batch.flatten(0, -4)  # A sample may be several images.
         batch = send(batch.flip(1) if self.to_rgb else batch, self.mean.device)
         images = batch.to(self.mean.dtype, copy=True).div_(255)
         if training and self.augments:
-            widths = [augment.draws for augment in self.augments]
-            draws = uniform_draws(_AUGMENT_STREAM, len(images), sum(widths), images.device)
+            widths = [cast(BatchAugment, augment).draws for augment in self.augments]
+            draws = uniform_draws(Stream.AUGMENT, len(images), sum(widths), images.device)
             for augment, own in zip(self.augments, draws.split(widths, dim=1)):
                 images = augment(images, own)
         return images.sub_(self.mean / 255).mul_(255 / self.std)

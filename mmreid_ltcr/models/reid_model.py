@@ -1,6 +1,5 @@
 """The Re-ID model: backbone, neck and head."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -8,11 +7,9 @@ from mmengine.model import BaseModel
 from torch import Tensor
 
 from ..errors import check_choice, check_count
-from ..hardware import has_fast_bfloat16
 from ..registry import MODELS
 from .layers import draw_paths, group_batch_norms, key_drop_paths
-
-PRECISIONS = ('auto', 'bfloat16', 'float32', 'float64')
+from .precision import Precision
 
 
 @MODELS.register_module()
@@ -55,9 +52,8 @@ class ReIDModel(BaseModel):
         if bn_group_size is not None:
             group_batch_norms(self, check_count('bn_group_size', bn_group_size, 2))
         self._drop_paths = key_drop_paths(self.backbone)
-        self.precision = check_choice('precision', precision, PRECISIONS)
-        if precision == 'float64':
-            self.double()
+        self.precision = Precision(precision)
+        self.to(self.precision.dtype)
         self.backbone.to(memory_format=torch.channels_last)
         if compile_backbone:
             self.backbone.compile()
@@ -66,12 +62,7 @@ class ReIDModel(BaseModel):
         """The neck's outputs for normalised (B, 3, H, W) images."""
         if self.training:
             draw_paths(self._drop_paths, inputs)
-        device = inputs.device
-        reduced = self.precision == 'bfloat16' or (
-            self.precision == 'auto' and has_fast_bfloat16(device)
-        )
-        reduced &= not torch.is_autocast_enabled(device.type)
-        with torch.autocast(device.type, torch.bfloat16) if reduced else nullcontext():
+        with self.precision.autocast(inputs.device):
             feats = self.backbone(inputs.contiguous(memory_format=torch.channels_last))
             feats = self.neck(feats) if self.neck else feats
         return (feats,) if isinstance(feats, Tensor) else tuple(feats)

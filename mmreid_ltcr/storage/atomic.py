@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,14 +15,15 @@ StrPath = str | os.PathLike[str]
 
 @contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a hidden file to write, which replaces ``path`` once the block has succeeded."""
+    """Yield a hidden file or folder to make, which becomes ``path`` if the block succeeds."""
     target = Path(path)
     draft = target.with_name(f'.{target.name}.{uuid.uuid4().hex[:8]}.part')
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield draft
-        with draft.open('rb+') as file:
-            os.fsync(file.fileno())
+        if draft.is_file():
+            with draft.open('rb+') as file:
+                os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
@@ -31,6 +33,7 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             'Free some space and run again; training continues with --resume.'
         ) from error
     finally:
+        shutil.rmtree(draft, ignore_errors=True)
         draft.unlink(missing_ok=True)
 
 

@@ -18,11 +18,19 @@ FORMAT_VERSION = 1
 _STAMP = 'mmreid_ltcr'
 
 
-def read_tensor_file(path: StrPath) -> dict[str, Any]:
-    """The content of a ``.pth`` or ``.safetensors`` file. No code stored in it runs."""
+def existing_file(path: StrPath) -> Path:
     file = Path(path).expanduser()
     if not file.is_file():
-        raise InputError(f'There is no file {file}. Check the path of the weights or checkpoint.')
+        raise InputError(
+            f'There is no file {file}. Check the path of the checkpoint, or give the weights with '
+            '--weights.'
+        )
+    return file
+
+
+def read_tensor_file(path: StrPath) -> dict[str, Any]:
+    """The content of a ``.pth`` or ``.safetensors`` file. No code stored in it runs."""
+    file = existing_file(path)
     try:
         if file.suffix == '.safetensors':
             return load_file(file)

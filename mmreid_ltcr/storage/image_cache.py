@@ -7,7 +7,6 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -50,25 +49,31 @@ class ImageCache:
         self._paths, self._size = paths, size
         self._shape = (len(paths), 3, *size)
         self._file: Path | None = None
+        self._pixels: np.ndarray | None
         if math.prod(self._shape) * get_world_size() <= MEMORY_LIMIT:
             self._pixels = decode_images(paths, size)
         else:
             self._file = self._find_or_write(Path(folder or default_cache_dir()).expanduser())
+            self._pixels = self._mapped()
 
     def __getitem__(self, index: int) -> np.ndarray:
         if self._pixels is None:
             return decode_images([self._paths[index]], self._size)[0]
         return self._pixels[index]
 
-    @cached_property
-    def _pixels(self) -> np.ndarray | None:
+    def _mapped(self) -> np.ndarray | None:
         if self._file is None:
             return None
         return np.asarray(np.memmap(self._file, np.uint8, 'c', shape=self._shape))
 
     def __getstate__(self) -> dict:
         """A spawned worker maps the file itself, instead of receiving its content."""
-        return {k: v for k, v in vars(self).items() if k != '_pixels' or self._file is None}
+        return vars(self) | ({'_pixels': None} if self._file else {})
+
+    def __setstate__(self, state: dict) -> None:
+        vars(self).update(state)
+        if self._file:
+            self._pixels = self._mapped()
 
     def _find_or_write(self, folder: Path) -> Path | None:
         name = _digest((self._size, [os.path.abspath(path) for path in self._paths]))

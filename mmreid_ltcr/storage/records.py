@@ -23,8 +23,9 @@ def write_record(
 ) -> None:
     """Write the labels that ``epoch``, counted from 1, trains on."""
     content: dict[str, Any] = {'format_version': FORMAT_VERSION, 'summary': json.dumps(summary)}
+    content.update(arrays)
     with (
         atomic_path(Path(work_dir, FOLDER, f'epoch_{epoch}.npz')) as draft,
         draft.open('wb') as file,
     ):
-        np.savez(file, **content, **arrays)
+        np.savez(file, **content)

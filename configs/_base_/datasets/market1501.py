@@ -1,7 +1,7 @@
 train_dataloader = dict(
     dataset=dict(type='CredibleSampleDataset', dataset=dict(type='Market1501', split='train')),
     sampler=dict(type='PKSampler', identities=32, instances=8, iterations=200),
-    batch_sampler=dict(type='PKBatchSampler'),
+    batch_sampler=dict(type='LocalBatchSampler'),
     batch_size=None,  # The sampler holds the batch, and shares it out among the processes.
 )
 val_dataloader = dict(

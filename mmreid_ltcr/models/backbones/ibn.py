@@ -10,13 +10,9 @@ class IBN(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.halves = [channels // 2, channels - channels // 2]
-        # One group for each channel is InstanceNorm, and keeps the channels-last layout.
-        self.IN = nn.GroupNorm(self.halves[0], self.halves[0])
+        self.IN = nn.InstanceNorm2d(self.halves[0], affine=True)
         self.BN = nn.BatchNorm2d(self.halves[1])
 
     def forward(self, maps: Tensor) -> Tensor:
-        first, second = (
-            half.contiguous(memory_format=torch.channels_last)
-            for half in maps.split(self.halves, 1)
-        )
-        return torch.cat([self.IN(first).to(maps.dtype), self.BN(second)], dim=1)
+        first, second = maps.split(self.halves, dim=1)
+        return torch.cat([self.IN(first), self.BN(second.contiguous())], dim=1)

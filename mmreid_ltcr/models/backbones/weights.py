@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from huggingface_hub import hf_hub_download
 from torch import Tensor
 
 from ...errors import InputError
-from ...storage.checkpoint import read_tensor_file
+from ...storage.checkpoint import existing_file, read_tensor_file
 
 HUB_PREFIX = 'hf-hub:'
 _WRAPPERS = re.compile(r'^((module|backbone|base)\.)*(net\.)?')
@@ -26,10 +27,16 @@ def _download(repository: str) -> str:
         ) from error
 
 
+def locate_weights(source: str) -> Path:
+    """The file of ``'hf-hub:<repository>'``, fetched if need be, or of a path."""
+    if source.startswith(HUB_PREFIX):
+        return Path(_download(source.removeprefix(HUB_PREFIX)))
+    return existing_file(source)
+
+
 def read_weights(source: str) -> dict[str, Tensor]:
-    """The tensors of ``'hf-hub:<repository>'`` or of a file, without the wrappers' prefixes."""
-    on_hub = source.startswith(HUB_PREFIX)
-    content = read_tensor_file(_download(source.removeprefix(HUB_PREFIX)) if on_hub else source)
+    """The tensors of ``source``, without the wrappers' prefixes."""
+    content = read_tensor_file(locate_weights(source))
     for key in ('teacher', 'model', 'state_dict'):
         if isinstance(content.get(key), dict):
             content = content[key]

@@ -1,0 +1,4 @@
+# Tables 3-4: DBSCAN in HDBSCAN's place.
+_base_ = '../r50_market1501_to_duke.py'
+
+default_hooks = dict(recluster=dict(labeler=dict(algorithm='dbscan', min_samples=4)))
