@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import settings
+from mmengine.registry import DefaultScope
+
+from mmreid_ltcr.apis import train
+from tests.helpers import tiny
+
+settings.register_profile('quick', max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile('quick')
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    monkeypatch.setenv('XDG_CACHE_HOME', str(tmp_path / 'user_cache'))
+    with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
+        yield
+
+
+@pytest.fixture(scope='session')
+def data_root(tmp_path_factory):
+    """Where the tiny configs draw their people."""
+    return tmp_path_factory.mktemp('data')
+
+
+@pytest.fixture(scope='session')
+def trained(data_root, tmp_path_factory):
+    """The work dir of a finished three-epoch LTCR run. Do not change it."""
+    work_dir = tmp_path_factory.mktemp('trained')
+    train(tiny('ltcr', data_root, work_dir))
+    return work_dir
