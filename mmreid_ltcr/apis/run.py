@@ -1,9 +1,15 @@
 """Training and testing on mmengine's stock Runner."""
 
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 from mmengine import Config
+from mmengine.logging import print_log
 from mmengine.runner import Runner
 
 from ..engine.checkpoint_hook import LAST_CHECKPOINT
@@ -24,6 +30,18 @@ def last_checkpoint(work_dir: StrPath) -> Path | None:
         return None
     named = Path(pointer.read_text(encoding='utf-8').strip())
     return beside if (beside := pointer.with_name(named.name)).is_file() else named
+
+
+def _warn_in_log(message: Warning | str, *_: Any, **__: Any) -> None:
+    print_log(str(message), 'current', logging.WARNING)
+
+
+@contextmanager
+def _logged_warnings() -> Iterator[None]:
+    """Clustering and evaluation know no logger. Put what they warn of in the run's log."""
+    with warnings.catch_warnings():
+        warnings.showwarning = _warn_in_log
+        yield
 
 
 def _build_runner(config: Config) -> Runner:
@@ -68,7 +86,8 @@ def train(config: Config, resume: bool | StrPath = False) -> Runner:
             f'`mmreid-ltcr smcc {config.filename}` trains both; or give one as load_from.'
         )
     runner = _build_runner(config)
-    runner.train()
+    with _logged_warnings():
+        runner.train()
     return runner
 
 
@@ -78,4 +97,5 @@ def test(config: Config, checkpoint: StrPath) -> dict[str, float]:
         raise InputError('The config has no test_dataloader, so there is nothing to score.')
     config = deepcopy(config)
     config.merge_from_dict({'load_from': str(checkpoint), 'resume': False})
-    return _build_runner(config).test()
+    with _logged_warnings():
+        return _build_runner(config).test()

@@ -1,7 +1,10 @@
 """Nearest neighbours: a fast, rough shortlist, put in order by exact distances.
 
-Time is O(N^2 D) for the exact search. Memory is the (N, k) result and one block of scores.
+Memory is the (N, k) result and one block of scores. The search is exact, in O(N^2 D) time, except
+for a large set on a CPU with faiss.
 """
+
+import warnings
 
 import numpy as np
 import torch
@@ -9,9 +12,10 @@ from numba import njit
 from torch import Tensor
 
 from ..hardware import has_fast_bfloat16, map_blocks
+from . import shortlists
 
-#: Scores held at once.
-_BLOCK_SCORES = 1 << 23
+#: From this many samples, a search on the CPU is approximate.
+APPROXIMATE_FROM = 100_000
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -47,25 +51,6 @@ def closest(distances: np.ndarray, lists: np.ndarray, k: int) -> np.ndarray:
     return keys[:, :k].astype(np.int32)
 
 
-def _shortlist(
-    queries: Tensor, base: Tensor, width: int, dtype: torch.dtype
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's ``width`` best scores and their indexes, best first, multiplied in ``dtype``.
-
-    A score is -d / 2 plus a constant of the query. Both sides are centred first, because raw
-    embeddings share a large mean that would use up bfloat16's eight bits.
-    """
-    query_mean, base = queries.mean(dim=0), base - base.mean(dim=0)
-    offsets = base @ query_mean
-    offsets, base = (offsets - offsets.mean()).to(dtype), base.to(dtype)
-    scores, lists = [], []
-    for block in queries.split(max(_BLOCK_SCORES // len(base), 256)):
-        best = torch.addmm(offsets, (block - query_mean).to(dtype), base.T).topk(width)
-        scores.append(best.values.float())
-        lists.append(best.indices.int())
-    return torch.cat(scores).cpu().numpy(), torch.cat(lists).cpu().numpy()
-
-
 def _doubtful(scores: np.ndarray, distances: np.ndarray, k: int) -> np.ndarray:
     """The rows where rounding may have kept one of the ``k`` nearest off the shortlist.
 
@@ -75,25 +60,81 @@ def _doubtful(scores: np.ndarray, distances: np.ndarray, k: int) -> np.ndarray:
     return np.flatnonzero(scores[:, k - 1] - scores[:, -1] < 2 * np.ptp(errors, axis=1))
 
 
+def _width(k: int, count: int) -> int:
+    """How long a shortlist for the ``k`` nearest of ``count`` rows is."""
+    return min(k + max(k // 3, 12), count)
+
+
 def search(queries: Tensor, base: Tensor, k: int) -> np.ndarray:
     """(Q, k) indexes of each query's nearest rows of ``base``, nearest first. All unit length."""
     host_queries, host_base = queries.cpu().numpy(), base.cpu().numpy()
-    width = min(k + max(k // 3, 12), len(base))
-    rough = base.device.type == 'cpu' and has_fast_bfloat16(base.device) and width < len(base)
-    scores, lists = _shortlist(queries, base, width, torch.bfloat16 if rough else torch.float32)
+    width, device = _width(k, len(base)), base.device
+    if device.type == 'cuda' and width <= 2048 and shortlists.has_faiss_gpu():
+        lists = shortlists.by_faiss_gpu(host_queries, host_base, width, device.index)
+        return closest(listed_distances(host_queries, host_base, lists), lists, k)
+    rough = device.type == 'cpu' and has_fast_bfloat16(device) and width < len(base)
+    dtype = torch.bfloat16 if rough else torch.float32
+    scores, lists = shortlists.by_torch(queries, base, width, dtype)
     distances = listed_distances(host_queries, host_base, lists)
     if rough and len(again := _doubtful(scores, distances, k)):
-        lists[again] = _shortlist(queries[again], base, width, torch.float32)[1]
+        lists[again] = shortlists.by_torch(queries[again], base, width, torch.float32)[1]
         distances[again] = listed_distances(host_queries[again], host_base, lists[again])
     return closest(distances, lists, k)
 
 
+@njit(cache=True, nogil=True)
+def _with_neighbours_of_neighbours(
+    features: np.ndarray, lists: np.ndarray, reach: int, start: int, stop: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distances to each list, and to the first ``reach`` of its first ``reach``; inf if repeated."""
+    width = lists.shape[1]
+    longer = np.empty((stop - start, width + reach * reach), np.int32)
+    distances = np.full(longer.shape, np.inf, np.float32)
+    seen_by = np.full(len(features), -1, np.int32)
+    for row, sample in enumerate(range(start, stop)):
+        for place in range(longer.shape[1]):
+            via, step = divmod(place - width, reach)
+            other = lists[sample, place] if place < width else lists[lists[sample, via], step]
+            longer[row, place] = other
+            if seen_by[other] != sample:
+                seen_by[other] = sample
+                distances[row, place] = squared_distance(features[sample], features[other])
+    return distances, longer
+
+
+def approximate_search(features: np.ndarray, k: int) -> np.ndarray:
+    """(N, k) near rows from faiss's inverted lists, completed by their own near rows."""
+
+    def improved(lists: np.ndarray, reach: int) -> np.ndarray:
+        def block(rows: slice) -> np.ndarray:
+            found = _with_neighbours_of_neighbours(features, lists, reach, rows.start, rows.stop)
+            return closest(*found, k)
+
+        return np.concatenate(map_blocks(block, len(lists), 4096))
+
+    lists = shortlists.by_inverted_lists(features, _width(k, len(features)))
+    for _ in range(2):
+        lists = improved(lists, min(k, 12))
+    return lists
+
+
 def nearest_neighbours(features: Tensor, k: int) -> np.ndarray:
     """(N, min(k, N)) indexes of each unit row's nearest rows. A row lists itself first."""
-    lists = search(features, features, min(k, len(features)))
+    large = features.device.type == 'cpu' and len(features) >= APPROXIMATE_FROM
+    if large and shortlists.find_faiss():
+        lists = approximate_search(features.numpy(), k)
+    else:
+        if large:
+            warnings.warn(
+                f'An exact search among {len(features):,} samples is slow on a CPU. Install the '
+                "faiss-cpu extra (pip install '.[faiss-cpu]') for a fast approximate one.",
+                stacklevel=2,
+            )
+        lists = search(features, features, min(k, len(features)))
     # Among copies a sample may stand anywhere in its own list, or be crowded out of it.
     own = np.arange(len(lists), dtype=np.int32)[:, None]
     dropped = lists == own
+    dropped &= dropped.cumsum(axis=1, dtype=np.int16) == 1
     dropped[~dropped.any(axis=1), -1] = True
     return np.hstack([own, lists[~dropped].reshape(len(lists), -1)])
 

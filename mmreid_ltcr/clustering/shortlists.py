@@ -1,0 +1,95 @@
+"""Rough candidates for each query's nearest rows, from torch or from faiss. Rows have length 1."""
+
+import math
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+#: Scores held at once.
+_BLOCK_SCORES = 1 << 22
+#: Columns whose maximum stands for them in the first step of ``_top``.
+_GROUP = 16
+
+
+def _top(scores: Tensor, width: int) -> tuple[Tensor, Tensor]:
+    """``scores.topk(width)``, sooner: the best scores lie in the groups with the best maxima."""
+    groups = scores.shape[1] // _GROUP
+    if groups < 4 * width:
+        return scores.topk(width)
+    grouped = scores.unflatten(1, (_GROUP, groups))
+    best = grouped.amax(dim=1).float().topk(width, sorted=False).indices
+    values, places = (
+        grouped.gather(2, best[:, None].expand(-1, _GROUP, -1)).flatten(1).float().topk(width)
+    )
+    return values, places // width * groups + best.gather(1, places % width)
+
+
+def by_torch(
+    queries: Tensor, base: Tensor, width: int, dtype: torch.dtype
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's ``width`` best scores and their indexes, best first, multiplied in ``dtype``.
+
+    A score is -d / 2 plus a constant of the query. Both sides are centred first, because raw
+    embeddings share a large mean that would use up bfloat16's eight bits.
+    """
+    query_mean, base_mean = queries.mean(dim=0), base.mean(dim=0)
+    padded = base.new_zeros(math.ceil(len(base) / _GROUP) * _GROUP, base.shape[1], dtype=dtype)
+    torch.sub(base, base_mean, out=padded[: len(base)])
+    offsets = base @ query_mean
+    offsets = torch.nn.functional.pad(
+        offsets - offsets.mean(), (0, len(padded) - len(base)), value=-9
+    )
+    offsets, scores, lists = offsets.to(dtype), [], []
+    on_gpu = base.device.type != 'cpu'
+    for block in queries.split(max((_BLOCK_SCORES << 6 * on_gpu) // len(base), 256)):
+        values, indexes = _top(
+            torch.addmm(offsets, (block - query_mean).to(dtype), padded.T), width
+        )
+        scores.append(values.float())
+        lists.append(indexes.int())
+    return torch.cat(scores).cpu().numpy(), torch.cat(lists).cpu().numpy()
+
+
+@cache
+def find_faiss() -> Any:
+    """The faiss module, or ``None`` where it is missing, does not load, or is too old."""
+    try:
+        faiss = import_module('faiss')
+    except ImportError:
+        return None
+    return faiss if hasattr(faiss, 'IndexIVFPQFastScan') else None
+
+
+def has_faiss_gpu() -> bool:
+    return hasattr(find_faiss(), 'StandardGpuResources') and find_faiss().get_num_gpus() > 0
+
+
+def by_faiss_gpu(queries: np.ndarray, base: np.ndarray, width: int, device: int) -> np.ndarray:
+    """(Q, width) indexes from faiss's exhaustive search on a GPU, which takes up to 2,048."""
+    faiss = find_faiss()
+    found = faiss.knn_gpu(faiss.StandardGpuResources(), queries, base, width, device=device)[1]
+    return found.astype(np.int32)
+
+
+def by_inverted_lists(features: np.ndarray, width: int, probes: int = 64) -> np.ndarray:
+    """(N, width) indexes of rows near each row, from 4-bit codes in the ``probes`` nearest cells.
+
+    Where those cells hold too few rows, a list is filled up with the row's own index.
+    """
+    faiss = find_faiss()
+    count, dim = features.shape
+    cells, even = min(4 * math.isqrt(count), count // 40), dim + dim % 2
+    index = faiss.index_factory(dim, f'Pad{even},' * (even > dim) + f'IVF{cells},PQ{even // 2}x4fs')
+    inverted = faiss.extract_index_ivf(index)
+    inverted.nprobe, inverted.cp.niter = probes, 5
+    index.train(features[np.random.default_rng(0).permutation(count)[: 40 * cells]])
+    index.add(features)
+    lists = np.empty((count, width), np.int32)
+    for rows in np.array_split(np.arange(count), math.ceil(count / 16384)):
+        found = index.search(features[rows], width)[1]
+        lists[rows] = np.where(found < 0, rows[:, None], found)
+    return lists
