@@ -7,8 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import torch
+from torch import Tensor
+
+from .errors import InputError
 
 T = TypeVar('T')
+
+
+def pick_device(name: str | None = None) -> torch.device:
+    """The device of that name, if it works. By default a GPU if there is one."""
+    if name is None:
+        return torch.device('cuda' if torch.cuda.is_available() else 'cpu')
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"The device {name!r} is not available here. Use 'cpu'.") from error
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -16,6 +29,15 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == 'cuda':
         return torch.cuda.get_device_capability(device) >= (8, 0)
     return device.type == 'cpu' and torch.cpu._is_avx512_bf16_supported()
+
+
+def inner_products(rows: Tensor, others: Tensor, offsets: Tensor) -> Tensor:
+    """``rows @ others.T + offsets``, for (B, D) rows, (N, D) others and (N,) offsets."""
+    if rows.device.type != 'cpu' or rows.dtype != torch.float32:
+        return torch.addmm(offsets, rows, others.T)
+    # As a 1 x 1 convolution it goes to oneDNN. MKL, which addmm uses, is slow on AMD processors.
+    image = rows.contiguous()[None, :, None].permute(0, 3, 1, 2)
+    return torch.conv2d(image, others[:, :, None, None], offsets)[0, :, :, 0].T.contiguous()
 
 
 def keep_freed_memory() -> None:

@@ -1,5 +1,6 @@
 """Pseudo-labels from features: arrays in, arrays out, and nothing N x N."""
 
+from .cameras import CameraHandling
 from .correction import Correction
 from .credibility import Credibility
 from .dbscan import dbscan
@@ -10,6 +11,7 @@ from .pseudo_labels import PseudoLabels
 from .stable_median import StableMedianLabeler
 
 __all__ = [
+    'CameraHandling',
     'Correction',
     'Credibility',
     'Labeler',

@@ -55,3 +55,11 @@ def members_of(labels: np.ndarray) -> list[np.ndarray]:
 def cluster_sizes(labels: np.ndarray) -> np.ndarray:
     """How many samples carry each label 0..max."""
     return np.bincount(labels[labels >= 0])
+
+
+def turns(groups: np.ndarray, keys: np.ndarray | None = None) -> np.ndarray:
+    """(N,) each sample's place, from 0, in its group: by ``keys``, then in the given order."""
+    order = np.lexsort((groups,) if keys is None else (keys, groups))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return places

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_matrix
 
+from ..errors import InputError
 from .arrays import cluster_sizes, members_of
 from .jaccard import TOLERANCE, Jaccard, Sparse, kernel_view
 from .silhouette import Separation
@@ -29,6 +30,14 @@ class Correction:
         a_m, b_m = _cluster_means(separation.a, labels), _cluster_means(separation.b, labels)
         partner = _partners(labels, separation.nearest)
         return cls(labels, parts, base ** (a_m - 1), partner, np.where(partner < 0, 0, base**-b_m))
+
+    def check_count(self, count: int) -> None:
+        """Refuse to correct another number of samples than this was made for."""
+        if len(self.labels) != count:
+            raise InputError(
+                f'The correction was made for {len(self.labels)} samples, not {count}. '
+                'After a change of the training set, start a new run instead of resuming.'
+            )
 
     def take(self, samples: np.ndarray) -> 'Correction':
         """The same correction, for the given samples in the given order."""

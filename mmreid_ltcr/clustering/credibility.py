@@ -7,7 +7,7 @@ from numba import njit
 
 from ..errors import check_count, check_range
 from ..hardware import map_blocks
-from .arrays import cluster_sizes
+from .arrays import cluster_sizes, turns
 from .neighbours import places_in_return, squared_distance
 
 #: In a larger cluster, the IDC is estimated from about this many evenly spaced members.
@@ -49,10 +49,7 @@ def intra_cluster_distance(features: np.ndarray, labels: np.ndarray) -> np.ndarr
 
 def idc_ranks(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(N,) each sample's place in its cluster by IDC, from 0 at the median centre."""
-    order = np.lexsort((intra_cluster_distance(features, labels), labels))
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    return ranks
+    return turns(labels, intra_cluster_distance(features, labels))
 
 
 def reciprocal_share(neighbours: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:

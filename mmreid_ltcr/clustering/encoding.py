@@ -5,7 +5,12 @@ from numba import njit
 from scipy.sparse import csr_matrix, vstack
 
 from ..hardware import map_blocks
+from .arrays import turns
 from .neighbours import places_in_return, squared_distance
+
+#: How many rows one sample's row may be averaged into. All of those overlap one another, so a hub
+#: that is everyone's neighbour, such as the middle of countless noisy copies, would cost N x N.
+MAX_BORROWERS = 500
 
 
 @njit(cache=True, nogil=True)
@@ -74,8 +79,32 @@ def _softmax_rows(
     return weights
 
 
+def softmax_encoding(
+    features: np.ndarray, sets: csr_matrix, scales: np.ndarray | None = None
+) -> csr_matrix:
+    """Row i is the softmax of -d / scales[i] over the samples that row i of ``sets`` stores."""
+    divisors = np.ones(len(features), np.float32) if scales is None else scales
+
+    def block(rows: slice) -> np.ndarray:
+        starts = sets.indptr[rows.start : rows.stop + 1]
+        members = sets.indices[starts[0] : starts[-1]]
+        return _softmax_rows(features[rows], divisors[rows], features, members, starts - starts[0])
+
+    weights = np.concatenate(map_blocks(block, len(features)))
+    return csr_matrix((weights, sets.indices, sets.indptr), sets.shape)
+
+
+def _without_hubs(lists: np.ndarray) -> np.ndarray:
+    """``lists``, where a sample listed ``MAX_BORROWERS`` times already gives way to the owner."""
+    if np.bincount(lists.ravel()).max() <= MAX_BORROWERS:
+        return lists
+    late = (turns(lists.ravel()) >= MAX_BORROWERS).reshape(lists.shape)
+    return np.where(late, np.arange(len(lists), dtype=lists.dtype)[:, None], lists)
+
+
 def mean_of_rows(matrix: csr_matrix, lists: np.ndarray) -> csr_matrix:
     """Query expansion: row i becomes the mean of the rows that ``lists[i]`` names."""
+    lists = _without_hubs(lists)
 
     def block(rows: slice) -> csr_matrix:
         count, k = lists[rows].shape
@@ -107,11 +136,10 @@ def reciprocal_encoding(
     count = len(features)
     places = places_in_return(neighbours, list_size or k1)
     half = min(round(k1 / 2) + 1, places.shape[1])
-    divisors = np.ones(count, np.float32) if scales is None else scales
 
     def block(rows: slice) -> csr_matrix:
         members, indptr = _expanded_sets(neighbours, places, half, rows.start, rows.stop)
-        weights = _softmax_rows(features[rows], divisors[rows], features, members, indptr)
-        return csr_matrix((weights, members, indptr), shape=(len(indptr) - 1, count))
+        return csr_matrix((np.ones(len(members), bool), members, indptr), (len(indptr) - 1, count))
 
-    return mean_of_rows(vstack(map_blocks(block, count), format='csr'), neighbours[:, :k2])
+    sets = vstack(map_blocks(block, count), format='csr')
+    return mean_of_rows(softmax_encoding(features, sets, scales), neighbours[:, :k2])

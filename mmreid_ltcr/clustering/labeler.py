@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from ..errors import InputError
-from .arrays import Features, per_sample, unit_rows
+from .arrays import Features, per_sample, turns, unit_rows
 from .correction import Correction
 from .pseudo_labels import PseudoLabels
 
@@ -15,11 +14,8 @@ from .pseudo_labels import PseudoLabels
 def stand_ins(features: np.ndarray, limit: int) -> np.ndarray:
     """(N,) the row that stands for each row: itself, or past ``limit`` copies the first copy."""
     digests = np.fromiter((hash(row.tobytes()) for row in features), np.int64, len(features))
-    order = np.argsort(digests, kind='stable')
-    first = np.searchsorted(digests[order], digests[order])
-    result = np.empty_like(order)
-    result[order] = np.where(np.arange(len(order)) - first < limit, order, order[first])
-    return result
+    _, first, groups = np.unique(digests, return_index=True, return_inverse=True)
+    return np.where(turns(groups) < limit, np.arange(len(groups)), first[groups])
 
 
 class Labeler(ABC):
@@ -47,11 +43,8 @@ class Labeler(ABC):
         if camera_ids is not None:
             given = per_sample(camera_ids, len(rows), 'camera_ids')
             cameras = np.unique(given, return_inverse=True)[1]
-        if correction and len(correction.labels) != len(rows):
-            raise InputError(
-                f'The correction was made for {len(correction.labels)} samples, not {len(rows)}. '
-                'After a change of the training set, start a new run instead of resuming.'
-            )
+        if correction:
+            correction.check_count(len(rows))
         kept, source = np.unique(
             stand_ins(rows.cpu().numpy(), self.max_copies), return_inverse=True
         )

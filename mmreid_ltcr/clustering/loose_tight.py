@@ -7,6 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from ..errors import InputError, check_count, check_range
+from .arrays import renumber
+from .cameras import CameraHandling, camera_aware_encoding, standardise, without_one_camera_clusters
 from .correction import Correction
 from .credibility import Credibility
 from .encoding import reciprocal_encoding
@@ -38,6 +40,7 @@ class LooseTightLabeler(Labeler):
         correction_base: The paper's lambda (Eq. 4 and 6).
         split_parts: How many parts spectral clustering cuts each cluster in.
         credibility: Arguments of ``Credibility``, even none, add SMCC's choice of samples.
+        cameras: Arguments of ``CameraHandling``. The paper uses no cameras.
     """
 
     def __init__(
@@ -53,6 +56,7 @@ class LooseTightLabeler(Labeler):
         correction_base: float = 200,
         split_parts: int = 3,
         credibility: Mapping[str, Any] | None = None,
+        cameras: Mapping[str, bool] | None = None,
     ) -> None:
         self.radii = RADII if eps == 'auto' else (check_range("eps, unless 'auto',", eps, 0, 0.99),)
         self.tight_eps = tight_eps and check_range('tight_eps', tight_eps, 0, max(self.radii))
@@ -66,11 +70,20 @@ class LooseTightLabeler(Labeler):
         self.correction_base = check_range('correction_base', correction_base, 1)
         self.split_parts = check_count('split_parts', split_parts)
         self.credibility = None if credibility is None else Credibility(**credibility)
+        self.cameras = CameraHandling(**cameras or {})
         self.max_copies = max(self.k1, self.min_samples)
+
+    @staticmethod
+    def sizes_for(count: int, largest: int = 30) -> dict[str, Any]:
+        """``k1``, ``k2`` and ``silhouette_ks`` that suit ``count`` samples, however few."""
+        k1 = int(np.clip(count // 8, 4, largest))
+        return {'k1': k1, 'k2': min(k1 // 3 + 1, 6), 'silhouette_ks': (k1, 2 * k1, 3 * k1)}
 
     def label(
         self, features: Tensor, cameras: np.ndarray, correction: Correction | None
     ) -> PseudoLabels:
+        handling = self.cameras.for_cameras(cameras)
+        features = standardise(features, cameras) if handling.standardise else features
         tested = self.credibility.kcp_k + 1 if self.credibility else 0
         k = max(self.k1, self.k2, tested, *self.silhouette_ks)
         rows, neighbours = features.cpu().numpy(), nearest_neighbours(features, k)
@@ -78,11 +91,15 @@ class LooseTightLabeler(Labeler):
         def encode(k1: int) -> Jaccard:
             return Jaccard(reciprocal_encoding(rows, neighbours, k1, self.k2))
 
-        jaccard = encode(self.k1)
+        aware = handling.aware_jaccard
+        jaccard = Jaccard(camera_aware_encoding(features, cameras)) if aware else encode(self.k1)
         search = RadiusSearch(jaccard, self.radii, self.min_samples, correction)
         eps = search.best()
         tight_eps = self._tight_radius(eps)
-        labels = search.labels(eps)
+        labels, tight_labels = search.labels(eps), search.labels(eps, tight_eps)
+        if handling.drop_one_camera_clusters:
+            labels = without_one_camera_clusters(labels, cameras)
+            tight_labels = renumber(np.where(labels >= 0, tight_labels, -1))
         apart = separation(
             lambda k: jaccard if k == self.k1 else encode(k), self.silhouette_ks, labels
         )
@@ -92,7 +109,7 @@ class LooseTightLabeler(Labeler):
             next_correction = Correction.from_clusters(labels, parts, apart, self.correction_base)
         return PseudoLabels(
             labels,
-            tight_labels=search.labels(eps, tight_eps),
+            tight_labels=tight_labels,
             silhouette=apart.silhouette,
             credible=self.credibility(rows, neighbours, labels) if self.credibility else None,
             correction=next_correction,

@@ -86,7 +86,7 @@ def search(queries: Tensor, base: Tensor, k: int) -> np.ndarray:
 def _with_neighbours_of_neighbours(
     features: np.ndarray, lists: np.ndarray, reach: int, start: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Distances to each list, and to the first ``reach`` of its first ``reach``; inf if repeated."""
+    """Each list, joined by the first ``reach`` of its first ``reach``. A repeat is at inf."""
     width = lists.shape[1]
     longer = np.empty((stop - start, width + reach * reach), np.int32)
     distances = np.full(longer.shape, np.inf, np.float32)

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-#: Scores held at once.
-_BLOCK_SCORES = 1 << 22
+from ..hardware import inner_products
+
+#: Scores held at once: what a CPU's cache holds, or what keeps a GPU busy.
+_BLOCK_SCORES = {'cpu': 1 << 22, 'cuda': 1 << 28}
 #: Columns whose maximum stands for them in the first step of ``_top``.
 _GROUP = 16
 
@@ -44,10 +46,10 @@ def by_torch(
         offsets - offsets.mean(), (0, len(padded) - len(base)), value=-9
     )
     offsets, scores, lists = offsets.to(dtype), [], []
-    on_gpu = base.device.type != 'cpu'
-    for block in queries.split(max((_BLOCK_SCORES << 6 * on_gpu) // len(base), 256)):
+    block_scores = _BLOCK_SCORES.get(base.device.type, _BLOCK_SCORES['cpu'])
+    for block in queries.split(max(block_scores // len(base), 256)):
         values, indexes = _top(
-            torch.addmm(offsets, (block - query_mean).to(dtype), padded.T), width
+            inner_products((block - query_mean).to(dtype), padded, offsets), width
         )
         scores.append(values.float())
         lists.append(indexes.int())
@@ -82,8 +84,11 @@ def by_inverted_lists(features: np.ndarray, width: int, probes: int = 64) -> np.
     """
     faiss = find_faiss()
     count, dim = features.shape
-    cells, even = min(4 * math.isqrt(count), count // 40), dim + dim % 2
-    index = faiss.index_factory(dim, f'Pad{even},' * (even > dim) + f'IVF{cells},PQ{even // 2}x4fs')
+    cells = min(4 * math.isqrt(count), count // 40)
+    per_code = 1 if dim <= 192 else 2  # Few dimensions need finer codes to tell neighbours apart.
+    padded = dim + dim % per_code
+    recipe = f'Pad{padded},' * (padded > dim) + f'IVF{cells},PQ{padded // per_code}x4fs'
+    index = faiss.index_factory(dim, recipe)
     inverted = faiss.extract_index_ivf(index)
     inverted.nprobe, inverted.cp.niter = probes, 5
     index.train(features[np.random.default_rng(0).permutation(count)[: 40 * cells]])

@@ -3,7 +3,13 @@
 from .augment import BatchAugment, BatchColour, BatchCrop, BatchErase, BatchFlip
 from .backbones import ReIDResNet, ReIDViT, TimmBackbone
 from .head import ReIDHead
-from .losses import BatchHardTripletLoss, IdentityLoss, LooseTightContrastiveLoss, MemoryLoss
+from .losses import (
+    BatchHardTripletLoss,
+    CameraProxyLoss,
+    IdentityLoss,
+    LooseTightContrastiveLoss,
+    MemoryLoss,
+)
 from .memory import MemoryBank
 from .neck import BNNeck
 from .preprocessor import ReIDDataPreprocessor
@@ -19,6 +25,7 @@ __all__ = [
     'BatchErase',
     'BatchFlip',
     'BatchHardTripletLoss',
+    'CameraProxyLoss',
     'IdentityLoss',
     'LooseTightContrastiveLoss',
     'MemoryBank',

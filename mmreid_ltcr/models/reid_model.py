@@ -25,6 +25,7 @@ class ReIDModel(BaseModel):
         precision: What the backbone computes in, when training and when embedding. ``'auto'`` is
             bfloat16 where the hardware has it, else float32. The neck, the losses and the weights
             stay in float32. An enclosing autocast, such as ``AmpOptimWrapper``'s, takes over.
+        flip_average: Whether an embedding averages the image's and its mirror image's.
         compile_backbone: Whether to pass the backbone through ``torch.compile``.
         data_preprocessor: By default a ``ReIDDataPreprocessor`` without augmentation.
     """
@@ -36,6 +37,7 @@ class ReIDModel(BaseModel):
         head: dict | None = None,
         bn_group_size: int | None = None,
         precision: str = 'auto',
+        flip_average: bool = False,
         compile_backbone: bool = False,
         data_preprocessor: dict | None = None,
         init_cfg: dict | None = None,
@@ -51,6 +53,7 @@ class ReIDModel(BaseModel):
         self.bn_group_size = bn_group_size
         if bn_group_size is not None:
             group_batch_norms(self, check_count('bn_group_size', bn_group_size, 2))
+        self.flip_average = flip_average
         self._drop_paths = key_drop_paths(self.backbone)
         self.precision = Precision(precision)
         self.to(self.precision.dtype)
@@ -70,6 +73,8 @@ class ReIDModel(BaseModel):
     def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = 'tensor') -> Any:
         """Unit embeddings (``'tensor'``), a dict of losses, or a prediction for each image."""
         feats = self.extract_feat(inputs)
+        if self.flip_average and not self.training:
+            feats = tuple((a + b) / 2 for a, b in zip(feats, self.extract_feat(inputs.flip(3))))
         if check_choice('mode', mode, ('tensor', 'loss', 'predict')) == 'tensor':
             return self.head(feats)
         return getattr(self.head, mode)(feats, data_samples)

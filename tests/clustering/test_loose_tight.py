@@ -5,7 +5,12 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from mmreid_ltcr import InputError
-from mmreid_ltcr.clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
+from mmreid_ltcr.clustering import (
+    LooseTightLabeler,
+    PseudoLabels,
+    StableMedianLabeler,
+    jaccard_graph,
+)
 from mmreid_ltcr.clustering.radius import RADII
 from tests.helpers import blobs
 from tests.reference import dense as reference
@@ -84,6 +89,29 @@ def test_100_000_copies_take_linear_memory_and_share_a_label(labeler):
     assert peak < 50e6
     assert len(set(pseudo.labels[-100_000:])) == 1
     assert pseudo.labels[-1] >= 0
+
+
+@pytest.mark.parametrize('labeler', [LooseTightLabeler(), StableMedianLabeler()])
+def test_noisy_copies_around_a_hub_do_not_join_every_pair(labeler):
+    rng = np.random.default_rng(0)
+    features = 1 + rng.normal(size=(6000, 128)) * np.where(np.arange(6000) < 5, 1e-3, 0.1)[:, None]
+    assert jaccard_graph(features).nnz < 6000**2 / 50
+    assert len(labeler(features).labels) == 6000
+
+
+@pytest.mark.parametrize(
+    'labeler', [LooseTightLabeler(eps=0.7), StableMedianLabeler('kmeans', num_clusters=1)]
+)
+def test_one_giant_cluster_takes_linear_memory(labeler):
+    features = np.random.default_rng(0).normal(size=(8000, 3))
+    labeler(features[:400])  # Compiles.
+    tracemalloc.start()
+    pseudo = labeler(features)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert pseudo.num_clusters == 1
+    assert pseudo.advice
+    assert peak < 8000**2 * 4 / 2
 
 
 def test_credibility_combines_with_the_tight_clusters():
