@@ -8,7 +8,7 @@ install: .venv/.installed
 # mmengine pulls in the OpenCV that needs libGL, which servers lack. Swap it for the headless one.
 .venv/.installed: setup.cfg requirements/*.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev,faiss-cpu]'
+	$(BIN)/pip install --quiet --editable '.[dev,export,faiss-cpu]'
 	$(BIN)/pip uninstall --quiet --yes opencv-python
 	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-python-headless
 	touch $@

@@ -14,6 +14,7 @@ from mmengine.config.utils import MODULE2PACKAGE
 from mmengine.logging import HistoryBuffer
 
 from .errors import InputError
+from .hardware import pick_device
 
 
 def apply() -> None:
@@ -24,6 +25,15 @@ def apply() -> None:
     _skip_multimodal_models()
     # mmcv-lite 2.2.0 announces on import that it is not the full mmcv.
     warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention``')
+
+
+def set_default_device(name: str | None) -> None:
+    """Until mmengine (0.10.7) lets a Runner choose its device."""
+    if name is not None:
+        device = pick_device(name)
+        vars(import_module('mmengine.device.utils')).update(DEVICE=device.type)
+        if device.type == 'cuda':
+            torch.cuda.set_device(device)
 
 
 def _explain_missing_libgl() -> None:

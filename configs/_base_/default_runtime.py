@@ -4,6 +4,7 @@ default_scope = 'mmreid_ltcr'
 default_hooks = dict(
     setup_check=dict(type='SetupCheckHook'),
     runtime_info=dict(type='DeferredInfoHook'),
+    seed=dict(type='EpochSeedHook'),
     sync_buffers=dict(type='SyncBuffersHook'),
     logger=dict(type='LoggerHook', interval=50),
     checkpoint=dict(type='ReIDCheckpointHook', interval=1, max_keep_ckpts=3),

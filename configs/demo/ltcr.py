@@ -10,6 +10,7 @@ model = dict(head=dict(losses=dict(contrast=dict(type='LooseTightContrastiveLoss
 optim_wrapper = dict(optimizer=dict(lr=1e-3))
 default_hooks = dict(
     logger=dict(interval=40),
+    sheets=dict(type='ClusterSheetHook'),
     checkpoint=dict(max_keep_ckpts=-1),
     final_metrics=dict(compare_with_start=True),
 )

@@ -1,4 +1,4 @@
-# SMCC on two cores. Adam makes up for the short schedule.
+# SMCC on two cores. Adam and the soft margin make up for the short schedule.
 _base_ = [
     '../_base_/datasets/market250.py',
     '../_base_/models/r18.py',
@@ -12,8 +12,11 @@ stages = dict(
 )
 model = dict(
     neck=dict(pooling='avg'),
-    head=dict(losses=dict(triplet=dict(type='BatchHardTripletLoss', margin=0.5))),
+    head=dict(losses=dict(triplet=dict(type='BatchHardTripletLoss', margin=None))),
 )
-labeler = dict(type='StableMedianLabeler', min_samples=4)
+# Weak features give small clusters, so the neighbourhoods are smaller than at full size.
+labeler = dict(type='StableMedianLabeler', min_samples=4, k1=20, credibility=dict(kcp_k=10))
 default_hooks = dict(recluster=dict(type='ReclusterHook', labeler=labeler))
 optim_wrapper = dict(optimizer=dict(lr=1e-4))
+param_scheduler = dict(step_size=12)
+train_cfg = dict(max_epochs=15, val_interval=15)

@@ -26,7 +26,8 @@ def _find(path: StrPath) -> Path:
 
 def innermost_datasets(dataset: dict) -> Iterator[dict]:
     """The configs of the sets that read files, inside any wrappers."""
-    wrapped = [dataset[key] for key in ('dataset', 'source', 'target') if key in dataset]
+    inside = (dataset.get(key) for key in ('dataset', 'source', 'target'))
+    wrapped = [inner for inner in inside if isinstance(inner, dict)]
     wrapped += dataset.get('datasets', [])
     if not wrapped:
         yield dataset
@@ -39,6 +40,7 @@ def load_config(
     *,
     data_root: StrPath | None = None,
     work_dir: StrPath | None = None,
+    cache_dir: StrPath | None = None,
     weights: str | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Config:
@@ -48,14 +50,16 @@ def load_config(
         path: A file, or the name of a shipped config such as ``'ltcr/vit_msmt17.py'``.
         data_root: Replaces that of every data set.
         work_dir: By default the config's own, else ``work_dirs/<folder>_<config>``.
+        cache_dir: Replaces that of every data set.
         weights: Replaces the backbone's first weights.
         options: Other changes by dotted key, as ``--cfg-options`` gives them.
     """
     file = _find(path)
     config = Config.fromfile(file)
-    for loader in LOADERS if data_root is not None else ():
-        for dataset in innermost_datasets(config[loader].dataset) if config.get(loader) else ():
-            dataset['data_root'] = str(data_root)
+    folders = {'data_root': data_root, 'cache_dir': cache_dir}
+    for loader in filter(config.get, LOADERS):
+        for dataset in innermost_datasets(config[loader].dataset):
+            dataset.update({name: str(folder) for name, folder in folders.items() if folder})
     if weights is not None:
         if 'weights' not in config.model.get('backbone', {}):
             raise InputError(

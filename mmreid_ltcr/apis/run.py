@@ -12,24 +12,14 @@ from mmengine import Config
 from mmengine.logging import print_log
 from mmengine.runner import Runner
 
-from ..engine.checkpoint_hook import LAST_CHECKPOINT
 from ..engine.launch import start_process_group
 from ..errors import InputError
 from ..hardware import keep_freed_memory
 from ..models.backbones.weights import locate_weights
 from ..storage.atomic import StrPath
-from ..storage.checkpoint import check_format, read_tensor_file
+from ..storage.checkpoint import check_format, existing_file, last_checkpoint, read_tensor_file
 
 _STOCK_HOOKS = ('runtime_info', 'timer', 'sampler_seed', 'logger', 'param_scheduler', 'checkpoint')
-
-
-def last_checkpoint(work_dir: StrPath) -> Path | None:
-    """The newest whole checkpoint of a run, also after its folder has been moved."""
-    pointer = Path(work_dir, LAST_CHECKPOINT)
-    if not pointer.is_file():
-        return None
-    named = Path(pointer.read_text(encoding='utf-8').strip())
-    return beside if (beside := pointer.with_name(named.name)).is_file() else named
 
 
 def _warn_in_log(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -40,6 +30,7 @@ def _warn_in_log(message: Warning | str, *_: Any, **__: Any) -> None:
 def _logged_warnings() -> Iterator[None]:
     """Clustering and evaluation know no logger. Put what they warn of in the run's log."""
     with warnings.catch_warnings():
+        warnings.filterwarnings('default', module='mmreid_ltcr')
         warnings.showwarning = _warn_in_log
         yield
 
@@ -49,6 +40,7 @@ def _build_runner(config: Config) -> Runner:
     start_process_group(config.get('launcher', 'none'))
     # Weights are looked for first, because decoding the images can take minutes.
     if (source := config.get('load_from')) and '://' not in source:
+        config.load_from = str(existing_file(source))
         checkpoint = read_tensor_file(source)
         check_format(checkpoint)
         if config.get('resume') and not {'meta', 'optimizer'} <= checkpoint.keys():
@@ -63,6 +55,14 @@ def _build_runner(config: Config) -> Runner:
     for name, hook in list(config.get('default_hooks', {}).items()):
         if hook is None and name not in _STOCK_HOOKS:  # The Runner lets None remove only its own.
             del config.default_hooks[name]
+    if config.filename:  # The Runner dumps the config into the work dir, under its file's name.
+        dump = Path(config.work_dir, Path(config.filename).name)
+        if dump.exists() and dump.samefile(config.filename):
+            config = Config(
+                config.to_dict(),
+                filename=str(dump.with_stem(f'{dump.stem}_used')),
+                cfg_text=config.text,
+            )
     return Runner.from_cfg(config)
 
 

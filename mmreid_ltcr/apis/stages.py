@@ -13,10 +13,10 @@ from mmengine.logging import print_log
 from ..engine.launch import start_process_group
 from ..engine.metrics_hook import METRICS_FILE
 from ..errors import InputError
-from ..storage.atomic import StrPath, write_text
-from ..storage.checkpoint import read_tensor_file
+from ..storage.atomic import StrPath, remove_drafts, write_text
+from ..storage.checkpoint import last_checkpoint, read_tensor_file
 from .config import load_config
-from .run import last_checkpoint, train
+from .run import train
 from .translate import SHEET, translate
 
 _SETTINGS_FILE = 'settings.json'
@@ -75,7 +75,10 @@ def _plan(
         changes = dict(config.stages[name])
         path, changes['launcher'] = changes.pop('config'), config.get('launcher', 'none')
         root = source_root or data_root
-        return load_config(path, data_root=root, work_dir=folder / subfolder, options=changes)
+        cache_dir = config.train_dataloader.dataset.dataset.get('cache_dir')
+        return load_config(
+            path, data_root=root, cache_dir=cache_dir, work_dir=folder / subfolder, options=changes
+        )
 
     stages: dict[str, _Stage] = {}
     translating = bool(config.stages.get('spgan'))
@@ -93,6 +96,7 @@ def _plan(
 
         def run_translation() -> None:
             if is_main_process():
+                remove_drafts(folder, images.name)
                 translate(spgan, str(last_checkpoint(spgan.work_dir)), images)
 
         stages['translate'] = _Stage(images, earlier, (images / SHEET).exists, run_translation)

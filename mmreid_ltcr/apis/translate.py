@@ -16,9 +16,9 @@ from ..datasets.layouts import FolderLayout
 from ..errors import InputError
 from ..models import SPGAN
 from ..registry import DATASETS, MODELS
-from ..storage.atomic import StrPath, atomic_path
+from ..storage.atomic import StrPath, atomic_path, check_new
 from ..storage.checkpoint import check_format, check_match, read_tensor_file
-from ..storage.images import decode_images
+from ..storage.images import decode_images, evenly_spaced
 from ..visualization.sheets import contact_sheet
 
 SHEET = 'before_after.jpg'
@@ -33,7 +33,7 @@ def _translated(model: SPGAN, pixels: np.ndarray) -> np.ndarray:
 
 def _some_of(dataset: Any, model: SPGAN, count: int = 12) -> np.ndarray:
     paths = column(dataset, 'img_path')
-    return decode_images(paths[:: max(len(paths) // count, 1)][:count].tolist(), model.size)
+    return decode_images(evenly_spaced(paths, count), model.size)
 
 
 def translate(config: Config, checkpoint: StrPath, out: StrPath) -> None:
@@ -43,10 +43,7 @@ def translate(config: Config, checkpoint: StrPath, out: StrPath) -> None:
     identities and cameras, and a sheet that shows some before and after.
     """
     folder = Path(out)
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(
-            f'{out} is not empty, and translation never writes over files. Use another.'
-        )
+    check_new(folder)
     if not str(config.model.type).endswith('SPGAN'):
         raise InputError('Translation needs the config of an SPGAN, as in configs/smcc/spgan.')
     content = read_tensor_file(checkpoint)

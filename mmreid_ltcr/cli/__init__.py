@@ -2,28 +2,41 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 from .. import __version__
 from ..errors import InputError
-from . import run, smcc
+from . import run, smcc, use
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f'error: {message}. See `{self.prog} --help`.\n')
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit code. A user's mistake is one line on stderr."""
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog='mmreid-ltcr', description='Person re-identification without identity labels.'
     )
     parser.add_argument('--version', action='version', version=__version__)
     commands = parser.add_subparsers(required=True, metavar='COMMAND')
     run.add_train(commands)
     run.add_test(commands)
+    use.add_commands(commands)
     smcc.add_smcc(commands)
     smcc.add_translate(commands)
     args = parser.parse_args(argv)
     try:
-        args.run(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: print(f'warning: {text}', file=sys.stderr)
+            args.run(args)
     except (InputError, OSError) as error:
         print(f'error: {error}', file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print('interrupted', file=sys.stderr)
+        return 130
     return 0

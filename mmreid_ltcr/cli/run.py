@@ -1,10 +1,12 @@
-"""The subcommands that run a config: ``train`` and ``test``."""
+"""The subcommands that run a config, or choose one: ``train`` and ``test``."""
 
+import json
 import os
 from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import InputError
+from .use import inferencer_from
 
 
 class _Options(Action):
@@ -19,11 +21,17 @@ class _Options(Action):
         DictAction(self.option_strings, self.dest)(parser, args, values)
 
 
-def add_config_arguments(parser: ArgumentParser) -> None:
+def add_config_arguments(parser: ArgumentParser, optional: bool = False) -> None:
     """The arguments of every subcommand that runs a config."""
-    parser.add_argument('config', help='a config file, or a shipped one such as demo/ltcr.py')
+    parser.add_argument(
+        'config',
+        nargs='?' if optional else None,
+        help='a config file, or a shipped one such as demo/ltcr.py',
+    )
     parser.add_argument('--data-root', metavar='DIR', help="the data set's folder, or its parent")
     parser.add_argument('--work-dir', metavar='DIR', help='where logs and results go')
+    parser.add_argument('--cache-dir', metavar='DIR', help="for a large set's decoded images")
+    parser.add_argument('--device', help='cpu, cuda or cuda:N; by default a GPU if there is one')
     parser.add_argument(
         '--cfg-options',
         nargs='+',
@@ -39,23 +47,45 @@ def add_config_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _add_own_images(parser: ArgumentParser, summary: str) -> Any:
+    group = parser.add_argument_group('your own images, instead of a config')
+    group.add_argument('--images', help=summary)
+    group.add_argument(
+        '--cameras',
+        metavar='RULE',
+        help=r"'folders' if each subfolder is a camera, or a file-name pattern such as '_c(\d+)'",
+    )
+    return group
+
+
+def _check_source(args: Namespace, *only_with_images: str) -> None:
+    if bool(args.config) == bool(args.images):
+        raise InputError('Give either a config or --images.')
+    for name in only_with_images if args.config else ('data_root',):
+        if getattr(args, name) is not None:
+            partner = '--images' if args.config else 'a config'
+            raise InputError(f'--{name.replace("_", "-")} goes with {partner}.')
+
+
+def _options(args: Namespace) -> dict[str, Any]:
+    """Take the device that the arguments ask for, and return their changes to the config."""
+    from ..compat import set_default_device
+
+    set_default_device(args.device)
+    return {'launcher': args.launcher, **(args.cfg_options or {})}
+
+
 def config_from(args: Namespace, weights: str | None = None) -> Any:
     """The config that the arguments of ``add_config_arguments`` describe."""
     from ..apis import load_config
 
-    options = {'launcher': args.launcher, **(args.cfg_options or {})}
-    return load_config(
-        args.config,
-        data_root=args.data_root,
-        work_dir=args.work_dir,
-        weights=weights,
-        options=options,
-    )
+    folders = {name: getattr(args, name) for name in ('data_root', 'work_dir', 'cache_dir')}
+    return load_config(args.config, weights=weights, options=_options(args), **folders)
 
 
 def add_train(commands: Any) -> None:
-    parser = commands.add_parser('train', help='train a model')
-    add_config_arguments(parser)
+    parser = commands.add_parser('train', help='train a model, from a config or on your own images')
+    add_config_arguments(parser, optional=True)
     parser.add_argument(
         '--weights',
         metavar='FILE',
@@ -73,13 +103,26 @@ def add_train(commands: Any) -> None:
         '--amp', action='store_true', help='use bfloat16 even where the hardware only emulates it'
     )
     parser.add_argument('--no-validate', action='store_true', help='do not score the model')
+    own = _add_own_images(parser, 'a folder of crops, or a CSV file with a path column')
+    own.add_argument('--epochs', type=int, help='default: 20 on a CPU, 50 on a GPU')
     parser.set_defaults(run=_train)
 
 
 def _train(args: Namespace) -> None:
-    from ..apis import train
+    _check_source(args, 'cameras', 'epochs')
+    if args.images and not args.work_dir:
+        raise InputError('--images needs a --work-dir for the results.')
+    from ..apis import config_for_images, train
 
-    config = config_from(args, args.weights)
+    if args.images:
+        options = _options(args)
+        choices = {
+            name: getattr(args, name) for name in ('epochs', 'cameras', 'weights', 'cache_dir')
+        }
+        config = config_for_images(args.images, args.work_dir, **choices)
+        config.merge_from_dict(options)
+    else:
+        config = config_from(args, args.weights)
     if args.amp:
         config.model.precision = 'bfloat16'
     if args.no_validate:
@@ -88,27 +131,33 @@ def _train(args: Namespace) -> None:
 
 
 def add_test(commands: Any) -> None:
-    parser = commands.add_parser('test', help="score a checkpoint on a config's test set")
-    add_config_arguments(parser)
-    parser.add_argument('checkpoint', help='a file that training saved')
+    parser = commands.add_parser(
+        'test', help="score a checkpoint on a config's test set or your own"
+    )
+    add_config_arguments(parser, optional=True)
+    parser.add_argument('checkpoint', help='a file that training saved, or its work dir')
     parser.add_argument('--rerank', action='store_true', help='apply k-reciprocal re-ranking')
     parser.add_argument('--out', metavar='FILE', help='a new file for the scores, as JSON')
+    _add_own_images(parser, 'a CSV file with path and person columns')
     parser.set_defaults(run=_test)
 
 
 def _test(args: Namespace) -> None:
-    import json
-
+    _check_source(args, 'cameras')
     from mmengine.dist import is_main_process
 
-    from ..apis import test
-    from ..storage.atomic import write_text
+    from ..apis import score_images, test
+    from ..storage.atomic import check_new, write_text
 
-    if args.out and os.path.exists(args.out):
-        raise InputError(f'{args.out} exists. Remove it, or give --out another name.')
-    config = config_from(args)
-    if args.rerank:
-        config.merge_from_dict({'test_evaluator.rerank': True})
-    scores = test(config, args.checkpoint)
+    if args.out:
+        check_new(args.out)
+    if args.images:
+        scores = score_images(inferencer_from(args), args.images, args.cameras, args.rerank)
+        print(json.dumps(scores, indent=2))
+    else:
+        config = config_from(args)
+        if args.rerank:
+            config.merge_from_dict({'test_evaluator.rerank': True})
+        scores = test(config, args.checkpoint)
     if args.out and is_main_process():
         write_text(args.out, json.dumps(scores, indent=2) + '\n')

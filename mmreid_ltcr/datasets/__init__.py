@@ -2,6 +2,7 @@
 
 from .base import ReIDDataset
 from .benchmarks import CUHK03, MSMT17, Benchmark, DukeMTMC, Market1501, PersonX, VeRi776
+from .collection import ImageCollection
 from .credible import CredibleSampleDataset
 from .demo import DemoPeople
 from .samplers import LocalBatchSampler, PKSampler
@@ -14,6 +15,7 @@ __all__ = [
     'CredibleSampleDataset',
     'DemoPeople',
     'DukeMTMC',
+    'ImageCollection',
     'LocalBatchSampler',
     'Market1501',
     'PKSampler',

@@ -7,11 +7,15 @@ from .loss_log_hook import DeferredInfoHook
 from .memory_hook import MemoryUpdateHook
 from .metrics_hook import FinalMetricsHook
 from .recluster_hook import ReclusterHook
+from .seed_hook import EpochSeedHook
 from .setup_hook import SetupCheckHook
+from .sheet_hook import ClusterSheetHook
 
 __all__ = [
+    'ClusterSheetHook',
     'CorrectionMatrixHook',
     'DeferredInfoHook',
+    'EpochSeedHook',
     'FinalMetricsHook',
     'MemoryUpdateHook',
     'ReIDCheckpointHook',

@@ -1,7 +1,8 @@
 """Checkpoints that are whole, plain data, self-describing, and checked when they load."""
 
 import re
-import time
+from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,10 @@ from ..errors import InputError
 from ..models.description import describe
 from ..registry import HOOKS
 from ..storage import records
-from ..storage.atomic import atomic_path, write_text
-from ..storage.checkpoint import check_format, check_match, stamp
+from ..storage.atomic import atomic_path, remove_drafts, write_text
+from ..storage.checkpoint import LAST_CHECKPOINT, check_format, check_match, stamp
 from .metrics_hook import METRICS_FILE
 from .state import bare_model
-
-LAST_CHECKPOINT = 'last_checkpoint'
 
 
 @HOOKS.register_module()
@@ -36,7 +35,11 @@ class ReIDCheckpointHook(CheckpointHook):
 
     def before_train(self, runner: Runner) -> None:
         super().before_train(runner)
-        if runner.iter == 0 and is_main_process():
+        if not is_main_process():
+            return
+        for folder in (self.out_dir, Path(runner.work_dir, records.FOLDER)):
+            remove_drafts(Path(folder))
+        if runner.iter == 0:
             self._set_earlier_run_aside(runner)
 
     def _saved(self) -> dict[int, Path]:
@@ -46,10 +49,13 @@ class ReIDCheckpointHook(CheckpointHook):
         return {int(match[1]): file for match, file in found if match}
 
     def _set_earlier_run_aside(self, runner: Runner) -> None:
-        if checkpoints := list(self._saved().values()):
+        work_dir, checkpoints = Path(runner.work_dir), list(self._saved().values())
+        if checkpoints or (work_dir / METRICS_FILE).exists():
             names = (LAST_CHECKPOINT, METRICS_FILE, records.FOLDER)
-            others = [file for name in names if (file := Path(runner.work_dir, name)).exists()]
-            folder = Path(self.out_dir, 'earlier', time.strftime('%Y%m%d_%H%M%S'))
+            others = [file for name in names if (file := work_dir / name).exists()]
+            logs = {folder.parent for folder in work_dir.glob('*/vis_data')}
+            others += logs - {Path(runner.log_dir)}
+            folder = Path(self.out_dir, 'earlier', datetime.now().strftime('%Y%m%d_%H%M%S_%f'))
             folder.mkdir(parents=True)
             for file in (*others, *checkpoints):
                 file.rename(folder / file.name)
@@ -80,7 +86,7 @@ class ReIDCheckpointHook(CheckpointHook):
                 outdated.unlink()
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
-        for name, tensor in checkpoint['state_dict'].items():
+        for name, tensor in _tensors_in(checkpoint):
             if not tensor.isfinite().all():
                 raise InputError(
                     f'Training has diverged: {name} is not finite, so no checkpoint was saved. '
@@ -91,7 +97,8 @@ class ReIDCheckpointHook(CheckpointHook):
         hub.update(log_scalars={}, resumed_keys=dict.fromkeys(hub['runtime_info'], True))
         config, size = runner.cfg.get('model'), self._input_size
         if isinstance(config, dict) and 'backbone' in config and size:
-            stamp(checkpoint, describe(config, bare_model(runner), size))
+            loads_bgr = 'LoadImageFromFile' in str(runner.cfg.get('train_dataloader'))
+            stamp(checkpoint, describe(config, bare_model(runner), size, loads_bgr))
         else:
             stamp(checkpoint, None)
 
@@ -108,6 +115,15 @@ class ReIDCheckpointHook(CheckpointHook):
             heads = {k: v for k, v in bare_model(runner).state_dict().items() if k not in expected}
             checkpoint['state_dict'] = found | heads
         check_match(expected, found, 'Use the config that the checkpoint was trained with.')
+
+
+def _tensors_in(content: Any, name: str = '') -> Iterator[tuple[str, Tensor]]:
+    """Every tensor in nested dicts, with its innermost key."""
+    if isinstance(content, Tensor):
+        yield name, content
+    elif isinstance(content, dict):
+        for key, value in content.items():
+            yield from _tensors_in(value, key)
 
 
 def _without_head(state: dict[str, Tensor]) -> dict[str, Tensor]:

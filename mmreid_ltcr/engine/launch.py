@@ -5,6 +5,7 @@ import subprocess
 from typing import Any
 
 import torch
+from mmengine.device import get_device
 from mmengine.dist import is_distributed
 from mmengine.model import MMDistributedDataParallel
 from torch import nn
@@ -35,7 +36,7 @@ def start_process_group(launcher: str) -> None:
             f'--launcher {launcher} needs processes that torchrun or srun started. '
             'Use tools/dist_train.sh or tools/slurm_train.sh.'
         )
-    if gpus := torch.cuda.device_count():
+    if gpus := torch.cuda.device_count() * (get_device() == 'cuda'):
         if (local_rank := int(os.environ['LOCAL_RANK'])) >= gpus:
             raise InputError(f'This machine has {gpus} GPU(s). Start at most that many processes.')
         torch.cuda.set_device(local_rank)

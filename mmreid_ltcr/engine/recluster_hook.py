@@ -14,6 +14,7 @@ from torch import Tensor
 
 from ..clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
 from ..clustering.radius import is_degenerate
+from ..clustering.tracks import label_tracks
 from ..datasets import CredibleSampleDataset
 from ..datasets.base import column
 from ..errors import InputError, check_count
@@ -32,7 +33,8 @@ class ReclusterHook(Hook):
     """Gives a ``CredibleSampleDataset`` new pseudo-labels before each epoch.
 
     All processes embed, and the first one clusters. The result is published for the other hooks,
-    logged, and written to ``WORK_DIR/records``.
+    logged, and written to ``WORK_DIR/records``. Samples that share a ``track_id`` are clustered
+    as one.
 
     Args:
         labeler: A config from the ``LABELERS`` registry, or any function
@@ -52,7 +54,7 @@ class ReclusterHook(Hook):
         num_workers: int = 0,
     ) -> None:
         labeler = labeler or LooseTightLabeler()
-        self.labeler = LABELERS.build(labeler) if isinstance(labeler, dict) else labeler
+        self.labeler = _build(labeler) if isinstance(labeler, dict) else labeler
         self.pipeline = Compose(pipeline) if pipeline else None
         self.batch_size = check_count('batch_size', batch_size)
         self.num_workers = check_count('num_workers', num_workers, 0)
@@ -75,6 +77,7 @@ class ReclusterHook(Hook):
                 'pipeline without augmentation, usually the test pipeline.'
             )
         self._person_ids = column(wrapper.dataset, 'gt_label')
+        self._tracks = column(wrapper.dataset, 'track_id')
 
     def before_train_epoch(self, runner: Runner) -> None:
         start = time.perf_counter()
@@ -92,7 +95,11 @@ class ReclusterHook(Hook):
     def _label(self, runner: Runner, features: Tensor, embedding_time: float) -> PseudoLabels:
         start = time.perf_counter()
         correction = runner.message_hub.get_info(CORRECTION)
-        pseudo = self.labeler(features, self._wrapper.cameras, correction)
+        arguments = features, self._wrapper.cameras, correction
+        if self._tracks.max() >= 0:
+            pseudo = label_tracks(self.labeler, *arguments, self._tracks)
+        else:
+            pseudo = self.labeler(*arguments)
         if not isinstance(pseudo, PseudoLabels) or len(pseudo.labels) != len(features):
             raise InputError(f'A labeler must return PseudoLabels for all {len(features)} samples.')
         summary = summarise_labels(pseudo, self._person_ids)
@@ -113,6 +120,19 @@ class ReclusterHook(Hook):
         records.write_record(runner.work_dir, runner.epoch + 1, arrays, summary)
         scalars = {f'labels/{name}': value for name, value in summary.items()}
         runner.visualizer.add_scalars(scalars, step=runner.epoch + 1)
+
+
+def _build(config: dict) -> Callable[..., PseudoLabels]:
+    """Not ``LABELERS.build``, which looks for a registry of labelers in the default scope."""
+    arguments = {key: value for key, value in config.items() if key != '_scope_'}
+    name = arguments.pop('type', 'LooseTightLabeler')
+    kind = LABELERS.get(name) if isinstance(name, str) else name
+    if kind is None:
+        raise InputError(
+            f'There is no labeler {name!r}. Use one of {", ".join(LABELERS.module_dict)}, or '
+            'register yours in LABELERS and list its module in custom_imports.'
+        )
+    return kind(**arguments)
 
 
 def _trainable(runner: Runner, pseudo: PseudoLabels) -> PseudoLabels:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..clustering.arrays import Features, per_sample, unit_rows
 from ..errors import InputError
-from ..hardware import map_blocks
+from ..hardware import inner_products, map_blocks
 from .rerank import Reranker
 
 Ids = Tensor | ArrayLike
@@ -128,7 +128,11 @@ def evaluate_retrieval(
     reranker = Reranker(queries, gallery) if rerank else None
 
     def score(block: np.ndarray) -> list[np.ndarray]:
-        distances = (-2 * queries[block] @ gallery.T).add_(2).cpu().numpy()
+        distances = (
+            inner_products(-2 * queries[block], gallery, gallery.new_full([len(gallery)], 2))
+            .cpu()
+            .numpy()
+        )
 
         def score_part(part: slice) -> np.ndarray:
             rows = block[part]

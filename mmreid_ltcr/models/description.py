@@ -3,7 +3,8 @@
 A description comes from a file, so it may name only registered layers, and nothing that loads.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -41,13 +42,17 @@ def _described(config: Any, module: nn.Module | None) -> Any:
     return _plain(config) | {'type': f'{scope}.{_plain(config["type"]).rpartition(".")[2]}'}
 
 
-def describe(config: Mapping[str, Any], model: nn.Module, size: Sequence[int]) -> dict[str, Any]:
+def describe(
+    config: Mapping[str, Any], model: nn.Module, size: Sequence[int], loads_bgr: bool
+) -> dict[str, Any]:
     """Describe a ``ReIDModel`` or an ``ImageClassifier`` that was built from ``config``."""
     preprocessor = model.data_preprocessor
     return {
         'backbone': _described(config['backbone'], getattr(model, 'backbone', None)),
         'neck': _described(config.get('neck'), getattr(model, 'neck', None)),
         'precision': model.precision.name if isinstance(model, ReIDModel) else 'float32',
+        'flip_average': getattr(model, 'flip_average', False),
+        'takes_bgr': loads_bgr != getattr(preprocessor, 'to_rgb', False),
         'size': list(size),
         **{
             name: getattr(preprocessor, name).flatten().tolist()
@@ -87,24 +92,36 @@ def _checked(config: Any) -> Any:
     return {key: _checked(value) for key, value in config.items()}
 
 
-def rebuild(description: Mapping[str, Any], precision: str | None = None) -> tuple[ReIDModel, Size]:
-    """The described model, with weights still to be loaded, and its input's (height, width)."""
+@contextmanager
+def _damage_explained() -> Iterator[None]:
     try:
-        height, width = (check_count('size', side) for side in description['size'])
-        if height * width > MAX_PIXELS:
-            raise ValueError(f'an input of {height}x{width} is too large')
-        backbone, neck = (_checked(_plain(description[part])) for part in ('backbone', 'neck'))
-        if hasattr(_registered_layer(backbone['type']), 'load_weights'):
-            backbone['weights'] = None
-        with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
-            model = ReIDModel(
-                backbone,
-                neck,
-                precision=precision or description['precision'],
-                data_preprocessor={name: description[name] for name in ('mean', 'std')},
-            )
+        yield
     except InputError:
         raise
     except Exception as error:  # Any constructor may refuse its arguments in its own way.
         raise InputError(f"The checkpoint's description is damaged: {error!r}.") from error
-    return model, (height, width)
+
+
+@_damage_explained()
+def model_config(description: Mapping[str, Any]) -> tuple[dict[str, Any], Size]:
+    """The checked arguments of the described ``ReIDModel``, and its input's (height, width)."""
+    height, width = (check_count('size', side) for side in description['size'])
+    if height * width > MAX_PIXELS:
+        raise ValueError(f'an input of {height}x{width} is too large')
+    config = {part: _checked(_plain(description[part])) for part in ('backbone', 'neck')}
+    if hasattr(_registered_layer(config['backbone']['type']), 'load_weights'):
+        config['backbone']['weights'] = None
+    config['precision'] = description['precision']
+    config['flip_average'] = bool(description['flip_average'])
+    config['data_preprocessor'] = {name: description[name] for name in ('mean', 'std')}
+    config['data_preprocessor']['to_rgb'] = bool(description['takes_bgr'])  # Swaps red and blue.
+    return config, (height, width)
+
+
+@_damage_explained()
+def rebuild(description: Mapping[str, Any], precision: str | None = None) -> tuple[ReIDModel, Size]:
+    """The described model, with weights still to be loaded, and its input's (height, width)."""
+    config, size = model_config(description)
+    config['precision'] = precision or config['precision']
+    with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
+        return ReIDModel(**config), size

@@ -33,8 +33,25 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             'Free some space and run again; training continues with --resume.'
         ) from error
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, name: str = '*') -> None:
+    """Remove what killed writers of ``folder/name`` left behind. No writer may be at work."""
+    for draft in folder.glob(f'.{name}.{"[0-9a-f]" * 8}.part'):
+        _remove(draft)
+
+
+def check_new(path: StrPath) -> None:
+    """Refuse a place for output that holds something. An empty folder will do."""
+    place = Path(path)
+    if place.exists() and (not place.is_dir() or any(place.iterdir())):
+        raise InputError(f'{path} exists, and no command writes over files. Choose a new name.')
 
 
 def write_text(path: StrPath, text: str) -> None:

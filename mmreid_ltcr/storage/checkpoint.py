@@ -15,11 +15,23 @@ from ..errors import InputError
 from .atomic import StrPath
 
 FORMAT_VERSION = 1
+LAST_CHECKPOINT = 'last_checkpoint'
 _STAMP = 'mmreid_ltcr'
 
 
+def last_checkpoint(work_dir: StrPath) -> Path | None:
+    """The newest whole checkpoint of a run, also after its folder has been moved."""
+    pointer = Path(work_dir, LAST_CHECKPOINT)
+    if not pointer.is_file():
+        return None
+    named = Path(pointer.read_text(encoding='utf-8').strip())
+    return beside if (beside := pointer.with_name(named.name)).is_file() else named
+
+
 def existing_file(path: StrPath) -> Path:
+    """The file at ``path``. A work dir stands for its last checkpoint."""
     file = Path(path).expanduser()
+    file = last_checkpoint(file) or file
     if not file.is_file():
         raise InputError(
             f'There is no file {file}. Check the path of the checkpoint, or give the weights with '
@@ -52,15 +64,25 @@ def stamp(checkpoint: dict[str, Any], description: dict[str, Any] | None) -> Non
     checkpoint[_STAMP] = {'format_version': FORMAT_VERSION, 'description': json.dumps(description)}
 
 
-def check_format(checkpoint: Mapping[str, Any]) -> None:
-    """Refuse a checkpoint of a newer format."""
-    stamped = checkpoint.get(_STAMP, {'format_version': FORMAT_VERSION})
-    version = stamped.get('format_version') if isinstance(stamped, dict) else None
-    if not isinstance(version, int) or version > FORMAT_VERSION:
+def is_stamped(content: Mapping[str, Any]) -> bool:
+    return _STAMP in content
+
+
+def check_version(name: str, version: object, newest: int) -> None:
+    """Refuse a file of a newer format than ``newest``."""
+    if not isinstance(version, int) or version > newest:
         raise InputError(
-            f'The checkpoint has format {version!r}, and this mmreid-ltcr reads up to format '
-            f'{FORMAT_VERSION}. Upgrade mmreid-ltcr.'
+            f'{name} has format {version!r}, and this mmreid-ltcr reads up to format {newest}. '
+            'Upgrade mmreid-ltcr.'
         )
+
+
+def check_format(checkpoint: Mapping[str, Any]) -> None:
+    """Refuse a checkpoint of ours that has a newer format."""
+    if is_stamped(checkpoint):
+        stamped = checkpoint[_STAMP]
+        version = stamped.get('format_version') if isinstance(stamped, dict) else None
+        check_version('The checkpoint', version, FORMAT_VERSION)
 
 
 def description_of(checkpoint: Mapping[str, Any]) -> dict[str, Any]:

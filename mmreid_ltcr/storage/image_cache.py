@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +14,8 @@ from filelock import FileLock
 from mmengine.dist import get_world_size
 from mmengine.logging import print_log
 
-from .atomic import StrPath, atomic_path
-from .images import BrokenImagesError, Size, decode_images
+from .atomic import StrPath, atomic_path, remove_drafts
+from .images import Size, decode_blocks, decode_images
 
 #: Sets of up to this many decoded bytes stay in memory and leave no file.
 MEMORY_LIMIT = 1 << 30
@@ -32,7 +32,7 @@ def _digest(value: object) -> str:
 
 
 def _stamp(path: str) -> tuple[int, int, int] | None:
-    with suppress(OSError):  # Decoding reports the file.
+    with suppress(OSError, ValueError):  # Decoding reports the file.
         status = os.stat(path)
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None
@@ -83,26 +83,17 @@ class ImageCache:
         with FileLock(folder / f'{name}.lock'):
             if file.exists() and file.stat().st_size == needed:
                 return file
-            for outdated in (*folder.glob(f'{name}-*.rgb'), *folder.glob(f'.{name}-*.part')):
+            remove_drafts(folder, f'{name}-*')
+            for outdated in folder.glob(f'{name}-*.rgb'):
                 outdated.unlink()
             if shutil.disk_usage(folder).free < needed + DISK_RESERVE:
                 message = f'{folder} lacks {needed / 1e9:.1f} GB: images will decode on demand.'
                 print_log(message, 'current', logging.WARNING)
-                for _ in self._blocks():
+                for _ in decode_blocks(self._paths, self._size):
                     pass
                 return None
             print_log(f'Decoding {len(self._paths):,} images into {file}', 'current')
             with atomic_path(file) as draft, draft.open('wb') as output:
-                for block in self._blocks():
+                for block in decode_blocks(self._paths, self._size):
                     output.write(block.data)
         return file
-
-    def _blocks(self) -> Iterator[np.ndarray]:
-        reasons: list[str] = []
-        for start in range(0, len(self._paths), 1024):
-            try:
-                yield decode_images(self._paths[start : start + 1024], self._size)
-            except BrokenImagesError as error:
-                reasons += error.reasons
-        if reasons:
-            raise BrokenImagesError(reasons)

@@ -1,8 +1,10 @@
 """Finding and decoding images. Training, evaluation and inference all decode here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -17,6 +19,8 @@ Size = tuple[int, int]
 
 SUFFIXES = ('.jpg', '.jpeg', '.png', '.bmp', '.webp', '.tif', '.tiff')
 _FORMATS = ('JPEG', 'PNG', 'BMP', 'WEBP', 'TIFF')
+#: What archivers, file servers and our own runs leave among images.
+_STRAY_FOLDERS = {'__MACOSX', '@eaDir', '$RECYCLE.BIN', 'vis_data'}
 MAX_PIXELS = 64_000_000
 
 
@@ -39,6 +43,27 @@ def image_names(folder: Path) -> list[str]:
     """The sorted names of the images in ``folder``, without strays such as ``._x.jpg``."""
     names = os.listdir(folder)
     return sorted(name for name in names if name.lower().endswith(SUFFIXES) and name[0] != '.')
+
+
+def images_below(folder: Path) -> list[str]:
+    """The images in ``folder`` and its subfolders, in a fixed order. Links are followed once."""
+    paths: list[str] = []
+    seen, waiting = {folder.resolve()}, [folder]
+    while waiting:
+        current = waiting.pop()
+        with os.scandir(current) as entries:
+            inner = {entry.name for entry in entries if entry.is_dir()}
+        paths += [f'{current}/{name}' for name in image_names(current) if name not in inner]
+        for name in sorted(inner - _STRAY_FOLDERS, reverse=True):
+            if name[0] != '.' and (real := (current / name).resolve()) not in seen:
+                seen.add(real)
+                waiting.append(current / name)
+    return paths
+
+
+def evenly_spaced(items: Any, most: int) -> list[Any]:
+    """Up to ``most`` of ``items``, from the first to the last."""
+    return [items[i] for i in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 
 
 def _upright_rgb(image: Image.Image) -> Image.Image:
@@ -82,3 +107,19 @@ def decode_images(sources: Sequence[ImageSource], size: Size) -> np.ndarray:
     if reasons := [reason for part in map_blocks(decode, len(sources), 32) for reason in part]:
         raise BrokenImagesError(reasons)
     return pixels
+
+
+def decode_blocks(
+    sources: Iterable[ImageSource], size: Size, block: int = 1024
+) -> Iterator[np.ndarray]:
+    """``decode_images``, a block at a time. After a failure it reads on, to name them all."""
+    waiting, reasons = iter(sources), list[str]()
+    while some := list(islice(waiting, block)):
+        try:
+            pixels = decode_images(some, size)
+        except BrokenImagesError as error:
+            reasons += error.reasons
+        if not reasons:
+            yield pixels
+    if reasons:
+        raise BrokenImagesError(reasons)

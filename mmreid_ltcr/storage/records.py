@@ -1,21 +1,47 @@
 """Epoch records: each round's pseudo-labels, in ``WORK_DIR/records``."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .atomic import StrPath, atomic_path, write_text
+from .checkpoint import check_version
 
 FOLDER = 'records'
 FORMAT_VERSION = 1
 
 
+class Record(NamedTuple):
+    epoch: int
+    labels: np.ndarray
+    summary: dict[str, float]
+
+
+def read_image_list(work_dir: StrPath) -> list[str]:
+    return json.loads(Path(work_dir, FOLDER, 'images.json').read_bytes())
+
+
+def read_records(work_dir: StrPath) -> list[Record]:
+    """The run's records in order."""
+    found = []
+    for file in Path(work_dir, FOLDER).glob('epoch_*.npz'):
+        with np.load(file) as stored:
+            check_version(str(file), stored['format_version'].item(), FORMAT_VERSION)
+            epoch = int(file.stem.removeprefix('epoch_'))
+            found.append(Record(epoch, stored['labels'], json.loads(str(stored['summary']))))
+    return sorted(found, key=lambda record: record.epoch)
+
+
 def write_image_list(work_dir: StrPath, paths: Sequence[str]) -> None:
     """Write the paths of the training images, in the order of every record's arrays."""
-    write_text(Path(work_dir, FOLDER, 'images.json'), json.dumps(list(paths), indent=0))
+    write_text(
+        Path(work_dir, FOLDER, 'images.json'),
+        json.dumps([os.path.abspath(str(path)) for path in paths], indent=0),
+    )
 
 
 def write_record(

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..storage.images import decode_images, evenly_spaced
+
 _GAP, _MARGIN = 4, 72
 
 
@@ -20,3 +22,12 @@ def contact_sheet(rows: Sequence[np.ndarray], titles: Sequence[str]) -> Image.Im
         for place, pixels in enumerate(images):
             sheet.paste(Image.fromarray(pixels.transpose(1, 2, 0)), (_MARGIN + place * width, top))
     return sheet
+
+
+def sheet_of_files(
+    rows: Sequence[Sequence[str]], titles: Sequence[str], most: int = 16
+) -> Image.Image:
+    """A contact sheet with up to ``most`` evenly spaced image files from each row."""
+    return contact_sheet(
+        [decode_images(evenly_spaced(row, most), (128, 64)) for row in rows], titles
+    )

@@ -1,0 +1,109 @@
+"""One HTML page that shows whether a run learns."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..clustering.arrays import members_of
+from ..errors import InputError
+from ..evaluation.changes import splits
+from ..storage import records
+from ..storage.atomic import StrPath, check_new, write_text
+from ..storage.checkpoint import last_checkpoint
+from ..storage.images import evenly_spaced
+from ..visualization.page import GENERATOR, Group, Section, Strip, render_page
+from .inferencer import ReIDInferencer
+
+_STRIPS, _GALLERY = 6, 1000
+_LOGGED = {'loss': 'epoch', 'mAP': 'step', 'rank1': 'step'}
+Curves = dict[str, dict[int, float]]
+
+
+def _curves(work_dir: Path, rounds: Sequence[records.Record]) -> Curves:
+    """Values by epoch. Where a resumed run has repeated an epoch, the later value counts."""
+    curves: Curves = {}
+    for file in sorted(work_dir.glob('*/vis_data/scalars.json')):
+        # A killed run may leave its last line unfinished.
+        for line in map(json.loads, file.read_text().split('\n')[:-1]):
+            for name, epoch in _LOGGED.items():
+                if name in line and epoch in line:
+                    curves.setdefault(name, {})[line[epoch]] = line[name]
+    for record in rounds:
+        for name, value in record.summary.items():
+            curves.setdefault(name, {})[record.epoch] = value
+    return curves
+
+
+def _group(paths: Sequence[str], members: np.ndarray, most: int) -> Group:
+    return [(paths[index], '') for index in evenly_spaced(members, most)]
+
+
+def _clusters(paths: Sequence[str], record: records.Record) -> Section:
+    by_size = sorted(enumerate(members_of(record.labels)), key=lambda pair: -len(pair[1]))
+    strips = [
+        Strip(f'Cluster {label}: {len(members)} images', [_group(paths, members, 16)])
+        for label, members in evenly_spaced(by_size, _STRIPS)
+    ]
+    note = f'From the largest to the smallest in epoch {record.epoch}. A row should be one person.'
+    return Section('Clusters', note, strips)
+
+
+def _changes(paths: Sequence[str], before: records.Record, after: records.Record) -> list[Section]:
+    sections = []
+    for title, whole, parts in (('Split', before, after), ('Merged', after, before)):
+        found = splits(whole.labels, parts.labels)
+        strips = [
+            Strip(
+                f'Cluster {label} of epoch {whole.epoch}', [_group(paths, p, 5) for p in pieces[:3]]
+            )
+            for label, pieces in list(found.items())[:_STRIPS]
+        ]
+        note = (
+            f'{len(found)} clusters of epoch {whole.epoch} are several in epoch {parts.epoch}. '
+            'Gaps set those apart.'
+        )
+        sections.append(Section(title, note, strips))
+    return sections
+
+
+def _rankings(paths: Sequence[str], record: records.Record, checkpoint: Path) -> Section:
+    # Whole clusters, so that a query's person is in the gallery also in a large set.
+    chosen = np.argsort(record.labels, kind='stable')[-_GALLERY:]
+    gallery = [paths[index] for index in chosen if Path(paths[index]).is_file()]
+    queries, strips = evenly_spaced(gallery, _STRIPS), []
+    matches = ReIDInferencer(checkpoint).search(queries, gallery, 13) if gallery else ((), ())
+    for query, indexes, similarities in zip(queries, *matches):
+        found = [
+            (gallery[i], f'{s:.2f}') for i, s in zip(indexes, similarities) if gallery[i] != query
+        ]
+        strips.append(Strip(Path(query).name, [[(query, 'query')], found[:12]]))
+    note = f'The nearest of {len(gallery):,} training images under {checkpoint.name}, with cosines.'
+    return Section('Rankings', note, strips)
+
+
+def write_report(work_dir: StrPath, out: StrPath | None = None, pictures: bool = True) -> Path:
+    """Write a self-contained page about a run, finished or not, and return its path.
+
+    Args:
+        work_dir: The run's folder.
+        out: By default ``report.html`` in it. Only an earlier report is ever replaced.
+        pictures: Whether to show images. Without them the page names the files instead.
+    """
+    folder = Path(work_dir)
+    page = Path(out or folder / 'report.html')
+    if not (page.is_file() and GENERATOR.encode() in page.read_bytes()[:300]):
+        check_new(page)
+    rounds = records.read_records(folder)
+    if not (curves := _curves(folder, rounds)):
+        raise InputError(f'{work_dir} holds no run. Give the --work-dir of a training.')
+    sections = []
+    if rounds:
+        paths = records.read_image_list(folder)
+        sections.append(_clusters(paths, rounds[-1]))
+        sections += _changes(paths, *rounds[-2:]) if len(rounds) > 1 else []
+        if checkpoint := last_checkpoint(folder):
+            sections.append(_rankings(paths, rounds[-1], checkpoint))
+    write_text(page, render_page(folder.resolve().name, curves, sections, pictures))
+    return page
