@@ -3,7 +3,10 @@ from hypothesis import settings
 from mmengine.registry import DefaultScope
 
 from mmreid_ltcr.apis import train
+from mmreid_ltcr.compat import set_default_device
 from tests.helpers import tiny
+
+set_default_device('cpu')  # Only there do runs repeat bit for bit. test_gpu.py switches back.
 
 settings.register_profile('quick', max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile('quick')
@@ -28,3 +31,9 @@ def trained(data_root, tmp_path_factory):
     work_dir = tmp_path_factory.mktemp('trained')
     train(tiny('ltcr', data_root, work_dir))
     return work_dir
+
+
+@pytest.fixture(scope='session')
+def people(trained, data_root):
+    """The folder of the people that ``trained`` saw, in Market-1501's layout."""
+    return next(data_root.glob('demo_13x9_*'))

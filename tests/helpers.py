@@ -8,9 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 
 from mmreid_ltcr.apis import load_config
+from mmreid_ltcr.cli import main
+from mmreid_ltcr.storage.table import format_table
 
+LOOPBACK = {'GLOO_SOCKET_IFNAME': 'lo'} if sys.platform == 'linux' else {}
 ROOT = Path(__file__).parents[1]
 TINY = ROOT / 'tests' / 'configs'
 
@@ -40,6 +44,11 @@ def tiny(name, data_root, work_dir, **options):
     return load_config(TINY / f'{name}.py', data_root=data_root, work_dir=work_dir, options=options)
 
 
+def command(*arguments):
+    """Run ``mmreid-ltcr`` in this process, and return its exit code."""
+    return main(list(map(str, arguments)))
+
+
 def weights(checkpoint):
     return torch.load(checkpoint, weights_only=True)['state_dict']
 
@@ -51,8 +60,33 @@ def assert_same_weights(one, other, tolerance=0):
 def run(*command, **options):
     """Run a script of the checkout, or Python, to its end."""
     environment = os.environ | {'PYTHON': sys.executable, 'OMP_NUM_THREADS': '1'}
-    environment |= options.pop('env', {})
+    environment |= {'CUDA_VISIBLE_DEVICES': '', **options.pop('env', {})}
     options = {'cwd': ROOT, 'timeout': 300, **options}
     return subprocess.run(
         list(map(str, command)), capture_output=True, text=True, env=environment, **options
     )
+
+
+def jittered(folder, out, frames):
+    """Each image of ``folder`` as that many video frames: shifted, and in changing light."""
+    rng = np.random.default_rng(0)
+    out.mkdir()
+    for file in sorted(folder.iterdir()):
+        pixels = np.pad(np.asarray(Image.open(file)), ((3, 3), (3, 3), (0, 0)), 'edge')
+        for frame, (top, left) in enumerate(rng.integers(7, size=(frames, 2))):
+            shifted = pixels[top : top + 128, left : left + 64] * rng.uniform(0.9, 1.1)
+            Image.fromarray(shifted.clip(0, 255).astype(np.uint8)).save(
+                out / f'{file.stem}_{frame:02d}.jpg'
+            )
+    return out
+
+
+def labelled_table(file, *folders):
+    """A CSV file of drawn people's folders, in which the folder ``query`` holds the queries."""
+    rows = [
+        (image, *image.name.split('_')[:2], int(folder.name == 'query'))
+        for folder in folders
+        for image in sorted(folder.iterdir())
+    ]
+    file.write_text(format_table(('path', 'person', 'camera', 'query'), rows))
+    return file

@@ -94,7 +94,7 @@ def test_adapting_without_a_source_model_names_the_command(data_root, tmp_path):
 def test_translation_never_writes_over_files(finished, data_root, tmp_path):
     config, checkpoint = tiny('spgan', data_root, tmp_path), finished / CHECKPOINTS[0]
     (source,) = data_root.glob('demo_6x6*')
-    with pytest.raises(InputError, match='never writes over'):
+    with pytest.raises(InputError, match='no command writes over'):
         translate(config, checkpoint, source)
     (tmp_path / 'empty').mkdir()
     arguments = [

@@ -11,6 +11,7 @@ model = dict(
     bn_group_size=8,
     precision='float32',
 )
+_base_.default_hooks.pop('sheets')
 default_hooks = dict(
     recluster=dict(labeler=dict(k1=8, k2=3, silhouette_ks=(8, 16))),
     final_metrics=dict(compare_with_start=False),

@@ -2,15 +2,13 @@
 
 import json
 import os
-import sys
 
 import pytest
 
 from mmreid_ltcr.apis import run_stages, train
 from mmreid_ltcr.engine import launch
-from tests.helpers import TINY, assert_same_weights, run, tiny, weights
+from tests.helpers import LOOPBACK, TINY, assert_same_weights, run, tiny, weights
 
-LOOPBACK = {'GLOO_SOCKET_IFNAME': 'lo'} if sys.platform == 'linux' else {}
 EXACT = 'model.precision=float64'
 
 

@@ -64,7 +64,7 @@ def test_a_cache_file_is_shared_and_notices_a_changed_image(tmp_path, paths, mon
     monkeypatch.setattr(image_cache, 'MEMORY_LIMIT', 0)
     first = ImageCache(paths, (64, 64), tmp_path / 'cache')
     with monkeypatch.context() as patch:
-        patch.setattr(image_cache, 'decode_images', None)
+        patch.setattr(image_cache, 'decode_blocks', None)
         assert ImageCache(paths, (64, 64), tmp_path / 'cache')[3].max() == 3
         assert len(pickle.dumps(first)) < 5000
         assert pickle.loads(pickle.dumps(first))[4].max() == 4

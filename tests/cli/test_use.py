@@ -1,0 +1,145 @@
+import csv
+import json
+import shutil
+import tracemalloc
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from mmreid_ltcr import InputError, ReIDInferencer
+from mmreid_ltcr.evaluation import match_threshold
+from mmreid_ltcr.storage.embeddings import read_embeddings, write_embeddings
+from tests.helpers import command
+
+
+@pytest.fixture(scope='module')
+def gallery(trained, people, tmp_path_factory):
+    file = tmp_path_factory.mktemp('embedded') / 'gallery.npz'
+    assert command('embed', trained, '--images', people / 'bounding_box_test', '--out', file) == 0
+    return file
+
+
+def test_an_embedding_file_holds_paths_vectors_and_the_model(trained, gallery):
+    model, stored = ReIDInferencer(trained), read_embeddings(gallery)
+    assert (len(stored.paths), stored.model_id) == (78, model.model_id)
+    np.testing.assert_allclose(stored.vectors, model.embed(stored.paths), atol=1e-5)
+    assert model.compare(stored.paths[0], stored.paths[1]) == pytest.approx(
+        stored.vectors[0] @ stored.vectors[1], abs=1e-5
+    )
+    assert model.compare(stored.paths[:2], stored).shape == (2, 78)
+
+
+def test_writing_embeddings_takes_flat_memory(tmp_path):
+    tracemalloc.start()
+    write_embeddings(
+        tmp_path / 'big.npz', ['a'] * 6400, (np.ones((64, 2048)) for _ in range(100)), 'id'
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (tmp_path / 'big.npz').stat().st_size / 10
+
+
+def test_another_models_embeddings_are_refused(trained, gallery, capsys):
+    assert command('search', trained / 'epoch_2.pth', '--query', gallery, '--gallery', gallery) == 1
+    assert 'made by model' in capsys.readouterr().err
+
+
+def test_damaged_newer_and_pickled_embedding_files_are_refused(gallery, tmp_path):
+    content = dict(np.load(gallery))
+    (tmp_path / 'cut.npz').write_bytes(gallery.read_bytes()[:-100])
+    np.savez(tmp_path / 'newer.npz', **content | {'format_version': 2})
+    np.savez(tmp_path / 'pickled.npz', **content | {'model_id': np.array(print)})
+    for name, message in (
+        ('cut', 'truncated'),
+        ('newer', 'format 2'),
+        ('pickled', 'not an embedding file'),
+    ):
+        with pytest.raises(InputError, match=message):
+            read_embeddings(tmp_path / f'{name}.npz')
+
+
+def test_search_gives_one_answer_in_every_format(trained, gallery, tmp_path, monkeypatch, capsys):
+    stored = read_embeddings(gallery)
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(stored.paths[5], '=1+1.jpg')
+    search = ['search', trained, '--query', '=1+1.jpg', '--gallery', gallery, '--top', 3]
+    for out in ('hits.csv', 'hits.json', 'hits.png'):
+        assert command(*search, '--out', out) == 0
+    assert command(*search) == 0
+    expected = [
+        stored.paths[index] for index in np.argsort(-stored.vectors @ stored.vectors[5])[:3]
+    ]
+    assert [line.split()[-1] for line in capsys.readouterr().out.splitlines()[1:]] == expected
+    for hits in (
+        json.loads((tmp_path / 'hits.json').read_text()),
+        list(csv.DictReader((tmp_path / 'hits.csv').open())),
+    ):
+        assert [hit['match'] for hit in hits] == expected
+        assert (hits[0]['query'], float(hits[0]['similarity'])) == (str(tmp_path / '=1+1.jpg'), 1)
+    assert Image.open('hits.png').width > 4 * 64
+
+
+def test_cluster_writes_a_table_and_sheets(trained, gallery, tmp_path):
+    assert command('cluster', trained, '--images', gallery, '--out', tmp_path / 'out') == 0
+    rows = list(csv.DictReader((tmp_path / 'out/clusters.csv').open()))
+    assert [row['path'] for row in rows] == read_embeddings(gallery).paths
+    clusters = len({row['cluster'] for row in rows} - {'-1'})
+    assert clusters >= 2
+    assert Image.open(tmp_path / 'out/sheet_001.jpg').height // 132 == clusters
+
+
+def test_the_threshold_worked_on_paper():
+    scores, same = [0.1, 0.2, 0.3, 0.7, 0.25, 0.6, 0.9], [0, 0, 0, 0, 1, 1, 1]
+    assert match_threshold(scores, same, 0.25) == (0.3, 0.25, 2 / 3)
+    with pytest.raises(InputError, match='at least 100 pairs'):
+        match_threshold(scores, same, 0.01)
+
+
+def test_the_threshold_of_a_pairs_file_keeps_its_rate(trained, gallery, tmp_path, capsys):
+    paths, vectors, _ = read_embeddings(gallery)
+    pairs = [(i, j) for i in range(30) for j in range(i)]
+    rows = [f'{paths[i]};{paths[j]};{"TRUE" if i // 6 == j // 6 else "no"}' for i, j in pairs]
+    (tmp_path / 'pairs.csv').write_text('\n'.join(['First;Second;Same', *rows]))
+    assert (
+        command('threshold', trained, '--pairs', tmp_path / 'pairs.csv', '--false-match-rate', 0.1)
+        == 0
+    )
+    found = json.loads(capsys.readouterr().out)
+    impostors = [vectors[i] @ vectors[j] for i, j in pairs if i // 6 != j // 6]
+    assert np.mean(np.array(impostors) > found['threshold']) == pytest.approx(0.1, abs=0.004)
+
+
+def test_onnx_gives_torchs_embedding_from_the_same_jpg_at_any_batch_size(trained, people, tmp_path):
+    onnxruntime = pytest.importorskip('onnxruntime')
+    assert command('export', trained, '--out', tmp_path / 'model.onnx') == 0
+    assert [file.name for file in tmp_path.glob('*model*')] == ['model.onnx']
+    session = onnxruntime.InferenceSession(
+        tmp_path / 'model.onnx', providers=['CPUExecutionProvider']
+    )
+    for count in (1, 7):
+        files = sorted(people.glob('query/*'))[:count]
+        images = np.stack(
+            [Image.open(file).resize((16, 32), Image.Resampling.BICUBIC) for file in files]
+        )
+        (found,) = session.run(None, {'images': images})
+        assert (found * ReIDInferencer(trained, 'cpu').embed(files)).sum(axis=1).min() > 0.9999
+
+
+@pytest.mark.parametrize(
+    ('name', 'inputs', 'out'),
+    [
+        ('embed', ['--images'], 'mine.npz'),
+        ('search', ['--query', '--gallery'], 'mine.csv'),
+        ('cluster', ['--images'], 'mine'),
+        ('test', ['--images'], 'mine.json'),
+        ('export', [], 'mine.onnx'),
+        ('report', [], 'mine.html'),
+    ],
+)
+def test_no_command_writes_over_a_file(trained, people, tmp_path, capsys, name, inputs, out):
+    (tmp_path / out).write_text('mine')
+    given = [word for option in inputs for word in (option, people / 'query')]
+    assert command(name, trained, *given, '--out', tmp_path / out) == 1
+    assert 'exists' in capsys.readouterr().err
+    assert (tmp_path / out).read_text() == 'mine'

@@ -1,0 +1,14 @@
+_base_ = './ltcr.py'
+
+model = dict(
+    data_preprocessor=dict(augments=[dict(type='BatchColour'), dict(type='BatchErase')]),
+    head=dict(losses=dict(proxy=dict(type='CameraProxyLoss'))),
+    backbone=dict(drop_block_rate=0.1),  # Draws from torch's own generator.
+    flip_average=True,
+)
+cameras = dict(standardise=True, drop_one_camera_clusters=True)
+default_hooks = dict(recluster=dict(labeler=dict(cameras=cameras)))
+param_scheduler = [
+    dict(type='LinearLR', start_factor=0.1, end=1, convert_to_iter_based=True),
+    dict(type='CosineAnnealingLR', begin=1, end=3, eta_min_ratio=0.02, convert_to_iter_based=True),
+]

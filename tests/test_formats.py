@@ -1,0 +1,25 @@
+"""Files of every format version open in this one. Never regenerate them: add new ones."""
+
+import numpy as np
+
+from mmreid_ltcr import ReIDInferencer
+from mmreid_ltcr.apis import train
+from mmreid_ltcr.storage.embeddings import read_embeddings
+from tests.helpers import ROOT, tiny
+
+FORMATS = ROOT / 'tests' / 'formats'
+
+
+def test_checkpoint_1_still_gives_the_vectors_of_embedding_file_1():
+    model, stored = (
+        ReIDInferencer(FORMATS / 'checkpoint_1.pth'),
+        read_embeddings(FORMATS / 'embeddings_1.npz'),
+    )
+    found = model.embed(FORMATS / name for name in stored.paths)
+    np.testing.assert_allclose(found, model.vectors_of(stored), atol=1e-3)
+
+
+def test_checkpoint_1_resumes(data_root, tmp_path):
+    config = tiny('ltcr', data_root, tmp_path, model__backbone__channels=(4, 4, 4, 8))
+    assert train(config, FORMATS / 'checkpoint_1.pth').epoch == 3
+    assert sorted(file.name for file in tmp_path.glob('*.pth')) == ['epoch_2.pth', 'epoch_3.pth']

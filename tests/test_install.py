@@ -1,0 +1,84 @@
+"""The package as pip installs it, run from outside the checkout."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.helpers import ROOT, run
+
+MAIN_JOB = [
+    'train',
+    'demo/ltcr.py',
+    '--work-dir',
+    'run',
+    '--cfg-options',
+    'train_cfg.max_epochs=1',
+    'train_dataloader.sampler.iterations=2',
+]
+
+
+def checked(*command, **options):
+    done = run(*command, **{'timeout': 1800, **options})
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A repository of the package's files, so that building leaves the checkout alone."""
+    copy = tmp_path / 'source'
+    for name in ('mmreid_ltcr', 'configs', 'requirements'):
+        shutil.copytree(
+            ROOT / name, copy / name, symlinks=True, ignore=shutil.ignore_patterns('__pycache__')
+        )
+    for name in ('setup.cfg', 'pyproject.toml', 'README.md'):
+        shutil.copy(ROOT / name, copy)
+    author = ['-c', 'user.name=test', '-c', 'user.email=test@localhost']
+    for words in (['init'], ['add', '.'], [*author, 'commit', '-m.']):
+        checked('git', *words, cwd=copy)
+    return copy
+
+
+def test_the_wheel_holds_the_configs(source, tmp_path):
+    checked(
+        sys.executable,
+        '-m',
+        'pip',
+        'install',
+        '--no-deps',
+        '--no-build-isolation',
+        '--target',
+        tmp_path / 'site',
+        source,
+    )
+    script = "from mmreid_ltcr.apis import *; print(load_config('ltcr/vit_msmt17.py').filename)"
+    found = checked(
+        sys.executable, '-c', script, cwd=tmp_path, env={'PYTHONPATH': str(tmp_path / 'site')}
+    )
+    assert found.startswith(str(tmp_path / 'site'))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize('route', ['wheel', 'git', 'existing OpenMMLab'])
+def test_a_fresh_environment_runs_the_main_job(source, tmp_path, route):
+    checked(sys.executable, '-m', 'venv', tmp_path / 'venv')
+    pip = tmp_path / 'venv/bin/pip'
+    if route == 'wheel':
+        checked(pip, 'wheel', '--no-deps', '--wheel-dir', tmp_path, source)
+        checked(pip, 'install', *tmp_path.glob('*.whl'))
+    elif route == 'git':
+        checked(pip, 'install', f'git+{source.as_uri()}')
+    else:
+        checked(pip, 'install', 'onedl-mmengine', 'onedl-mmpretrain')
+        checked(pip, 'install', '--no-deps', 'mmcv-lite')
+        checked(pip, 'install', '--no-deps', source)
+        checked(pip, 'install', '-r', source / 'requirements/runtime.txt')
+        assert not re.search('^(mmengine|mmpretrain) ', checked(pip, 'list'), re.MULTILINE)
+    checked(pip, 'uninstall', '--yes', 'opencv-python')
+    checked(pip, 'install', '--force-reinstall', '--no-deps', 'opencv-python-headless')
+    checked(tmp_path / 'venv/bin/mmreid-ltcr', *MAIN_JOB, cwd=tmp_path)
+    assert json.loads((tmp_path / 'run/metrics.json').read_text())['mAP'] > 0
+    shutil.rmtree(tmp_path / 'venv')  # Several GB.
