@@ -55,7 +55,13 @@ def load_config(
         options: Other changes by dotted key, as ``--cfg-options`` gives them.
     """
     file = _find(path)
-    config = Config.fromfile(file)
+    try:
+        config = Config.fromfile(file)
+    except (SyntaxError, ImportError, NameError, KeyError, TypeError) as error:
+        cause = ' '.join(str(error.__cause__ or error).split())
+        raise InputError(f'The config {path} does not load: {cause}') from error
+    if 'model' not in config:
+        raise InputError(f'{path} has no model. Give a whole config, not one of its bases.')
     folders = {'data_root': data_root, 'cache_dir': cache_dir}
     for loader in filter(config.get, LOADERS):
         for dataset in innermost_datasets(config[loader].dataset):

@@ -1,6 +1,7 @@
 """Training and testing on mmengine's stock Runner."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,10 @@ from ..models.backbones.weights import locate_weights
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import check_format, existing_file, last_checkpoint, read_tensor_file
 
+_CONFIG_MISTAKE = re.compile(
+    r'[\w.]+ is not in the \S+ registry'
+    r"|\w+\.__init__\(\) (got an unexpected keyword|missing \d+ required)[^']*'\w+'"
+)
 _STOCK_HOOKS = ('runtime_info', 'timer', 'sampler_seed', 'logger', 'param_scheduler', 'checkpoint')
 
 
@@ -27,12 +32,17 @@ def _warn_in_log(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 @contextmanager
-def _logged_warnings() -> Iterator[None]:
-    """Clustering and evaluation know no logger. Put what they warn of in the run's log."""
+def _running() -> Iterator[None]:
+    """Put the warnings of clustering and evaluation in the log, and explain a misspelt config."""
     with warnings.catch_warnings():
         warnings.filterwarnings('default', module='mmreid_ltcr')
         warnings.showwarning = _warn_in_log
-        yield
+        try:
+            yield
+        except (KeyError, TypeError) as error:
+            if not (found := _CONFIG_MISTAKE.search(str(error))):
+                raise
+            raise InputError(f'{found[0]}. Check the config and --cfg-options.') from error
 
 
 def _build_runner(config: Config) -> Runner:
@@ -85,8 +95,8 @@ def train(config: Config, resume: bool | StrPath = False) -> Runner:
             'This config adapts a model that was trained on a source set. '
             f'`mmreid-ltcr smcc {config.filename}` trains both; or give one as load_from.'
         )
-    runner = _build_runner(config)
-    with _logged_warnings():
+    with _running():
+        runner = _build_runner(config)
         runner.train()
     return runner
 
@@ -97,5 +107,5 @@ def test(config: Config, checkpoint: StrPath) -> dict[str, float]:
         raise InputError('The config has no test_dataloader, so there is nothing to score.')
     config = deepcopy(config)
     config.merge_from_dict({'load_from': str(checkpoint), 'resume': False})
-    with _logged_warnings():
+    with _running():
         return _build_runner(config).test()

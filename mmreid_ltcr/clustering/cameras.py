@@ -10,6 +10,7 @@ from torch import Tensor
 
 from .arrays import cluster_sizes, members_of, renumber
 from .encoding import mean_of_rows, softmax_encoding
+from .jaccard import Jaccard
 from .neighbours import nearest_neighbours, places_in_return, search
 
 #: A camera with fewer images tells nothing reliable about its look.
@@ -93,3 +94,16 @@ class CameraHandling:
         """What can be done with these cameras: all that was asked for, or nothing."""
         nothing = CameraHandling()
         return self if self == nothing or cameras_help(cameras, 'Camera handling') else nothing
+
+    def features(self, features: Tensor, cameras: np.ndarray) -> Tensor:
+        """The features to cluster."""
+        return standardise(features, cameras) if self.standardise else features
+
+    def jaccard(self, features: Tensor, cameras: np.ndarray) -> Jaccard | None:
+        """The distances to use in the place of the plain Jaccard ones, if any."""
+        return Jaccard(camera_aware_encoding(features, cameras)) if self.aware_jaccard else None
+
+    def labels(self, labels: np.ndarray, cameras: np.ndarray) -> np.ndarray:
+        """The clusters to keep."""
+        dropping = self.drop_one_camera_clusters
+        return without_one_camera_clusters(labels, cameras) if dropping else labels

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..errors import InputError, check_count, check_range
 from .arrays import renumber
-from .cameras import CameraHandling, camera_aware_encoding, standardise, without_one_camera_clusters
+from .cameras import CameraHandling
 from .correction import Correction
 from .credibility import Credibility
 from .encoding import reciprocal_encoding
@@ -83,7 +83,7 @@ class LooseTightLabeler(Labeler):
         self, features: Tensor, cameras: np.ndarray, correction: Correction | None
     ) -> PseudoLabels:
         handling = self.cameras.for_cameras(cameras)
-        features = standardise(features, cameras) if handling.standardise else features
+        features = handling.features(features, cameras)
         tested = self.credibility.kcp_k + 1 if self.credibility else 0
         k = max(self.k1, self.k2, tested, *self.silhouette_ks)
         rows, neighbours = features.cpu().numpy(), nearest_neighbours(features, k)
@@ -91,15 +91,11 @@ class LooseTightLabeler(Labeler):
         def encode(k1: int) -> Jaccard:
             return Jaccard(reciprocal_encoding(rows, neighbours, k1, self.k2))
 
-        aware = handling.aware_jaccard
-        jaccard = Jaccard(camera_aware_encoding(features, cameras)) if aware else encode(self.k1)
+        jaccard = handling.jaccard(features, cameras) or encode(self.k1)
         search = RadiusSearch(jaccard, self.radii, self.min_samples, correction)
         eps = search.best()
         tight_eps = self._tight_radius(eps)
-        labels, tight_labels = search.labels(eps), search.labels(eps, tight_eps)
-        if handling.drop_one_camera_clusters:
-            labels = without_one_camera_clusters(labels, cameras)
-            tight_labels = renumber(np.where(labels >= 0, tight_labels, -1))
+        labels = handling.labels(search.labels(eps), cameras)
         apart = separation(
             lambda k: jaccard if k == self.k1 else encode(k), self.silhouette_ks, labels
         )
@@ -109,7 +105,7 @@ class LooseTightLabeler(Labeler):
             next_correction = Correction.from_clusters(labels, parts, apart, self.correction_base)
         return PseudoLabels(
             labels,
-            tight_labels=tight_labels,
+            tight_labels=renumber(np.where(labels >= 0, search.labels(eps, tight_eps), -1)),
             silhouette=apart.silhouette,
             credible=self.credibility(rows, neighbours, labels) if self.credibility else None,
             correction=next_correction,

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..errors import check_choice, check_count
 from .arrays import renumber
+from .cameras import CameraHandling
 from .correction import Correction
 from .credibility import Credibility, credibility_weights
 from .cure import cure
@@ -56,6 +57,7 @@ class StableMedianLabeler(Labeler):
         credibility: Changes to the arguments of ``Credibility``.
         k1: The size of the reciprocal neighbourhood, and of the Euclidean neighbour lists.
         k2: How many nearest encodings are averaged.
+        cameras: Arguments of ``CameraHandling``. The paper uses no cameras.
     """
 
     def __init__(
@@ -70,6 +72,7 @@ class StableMedianLabeler(Labeler):
         credibility: Mapping[str, Any] | None = None,
         k1: int = 30,
         k2: int = 6,
+        cameras: Mapping[str, bool] | None = None,
     ) -> None:
         self.algorithm = check_choice('algorithm', algorithm, ('hdbscan', 'dbscan', *_COUNTED))
         self.metric = check_choice('metric', metric, ('jaccard', 'euclidean'))
@@ -82,22 +85,36 @@ class StableMedianLabeler(Labeler):
         )
         self.credibility = Credibility(**credibility or {})
         self.k1, self.k2 = check_count('k1', k1, 2), check_count('k2', k2)
+        self.cameras = CameraHandling(**cameras or {})
         self.max_copies = max(self.k1, self.min_samples + 1, self.min_cluster_size)
 
     def label(
         self, features: Tensor, cameras: np.ndarray, correction: Correction | None
     ) -> PseudoLabels:
+        handling = self.cameras.for_cameras(cameras)
+        features = handling.features(features, cameras)
         k = max(self.k1, self.k2, self.min_samples + 1, self.credibility.kcp_k + 1)
         rows, neighbours = features.cpu().numpy(), nearest_neighbours(features, k)
+
+        def jaccard() -> Jaccard:
+            aware = handling.jaccard(features, cameras)
+            return aware or Jaccard(reciprocal_encoding(rows, neighbours, self.k1, self.k2))
+
+        def hdbscan(weighted: bool) -> np.ndarray:
+            euclidean = self.metric == 'euclidean'
+            space = EuclideanSpace(rows, neighbours) if euclidean else JaccardSpace(jaccard())
+            return self._hdbscan(space, rows, weighted)
+
         eps = None
         if self.algorithm == 'hdbscan':
-            labels = self._hdbscan(rows, neighbours, self.weighted)
+            labels = hdbscan(self.weighted)
         elif self.algorithm == 'dbscan':
-            search = RadiusSearch(self._jaccard(rows, neighbours), RADII, self.min_samples)
+            search = RadiusSearch(jaccard(), RADII, self.min_samples)
             labels = search.labels(eps := search.best())
         else:
-            count = self.num_clusters or self._hdbscan(rows, neighbours, False).max() + 1
+            count = self.num_clusters or hdbscan(weighted=False).max() + 1
             labels = renumber(_COUNTED[self.algorithm](features, int(np.clip(count, 1, len(rows)))))
+        labels = handling.labels(labels, cameras)
         advice = (
             f"Lower the labeler's min_samples (now {self.min_samples}) and min_cluster_size "
             f'(now {self.min_cluster_size}), or start from better weights.'
@@ -109,15 +126,7 @@ class StableMedianLabeler(Labeler):
             advice=advice if is_degenerate(labels) else '',
         )
 
-    def _jaccard(self, rows: np.ndarray, neighbours: np.ndarray) -> Jaccard:
-        return Jaccard(reciprocal_encoding(rows, neighbours, self.k1, self.k2))
-
-    def _hdbscan(self, rows: np.ndarray, neighbours: np.ndarray, weighted: bool) -> np.ndarray:
-        space: Space
-        if self.metric == 'jaccard':
-            space = JaccardSpace(self._jaccard(rows, neighbours))
-        else:
-            space = EuclideanSpace(rows, neighbours)
+    def _hdbscan(self, space: Space, rows: np.ndarray, weighted: bool) -> np.ndarray:
         hdbscan = BACKENDS[self.backend]
         labels = hdbscan(space.edges, self.min_samples, self.min_cluster_size)
         if not weighted:

@@ -59,7 +59,10 @@ class Benchmark(ReIDDataset):
                 dict(img_path=path, gt_label=person, camera_id=camera, is_query=part == 'query')
                 for path, person, camera in entries
             ]
-        return self._numbered(samples)
+        samples = self._numbered(samples)
+        if self.identity_range:
+            print_log(f'identity_range={self.identity_range} keeps {len(samples):,}', 'current')
+        return samples
 
     def _numbered(self, samples: list[dict]) -> list[dict]:
         """The samples in ``identity_range``, with identities from 0, as a classifier needs them."""

@@ -23,6 +23,8 @@ HEADINGS = {
 }
 _TRUTH = dict.fromkeys(('1', 'true', 'yes', 'y', 'x'), True)
 _TRUTH |= dict.fromkeys(('0', 'false', 'no', 'n', ''), False)
+#: How trackers, pandas and spreadsheets write that a value is not known.
+_UNKNOWN = ('-1', '-', 'nan', 'na', 'n/a', '#n/a', 'none', 'null')
 
 
 class Crop(NamedTuple):
@@ -41,9 +43,15 @@ def listed_path(table: StrPath, cell: str) -> str:
     return os.path.abspath(path if os.path.exists(path) else path.replace('\\', '/'))
 
 
+def _name_in(row: Row, column: str) -> str:
+    """A cell that names something, or empty text. ``7.0`` is the same name as ``7``."""
+    cell = re.sub(r'^(-?\d+)([.,]0+)?(E\+00)?$', r'\1', row.cells.get(column, ''))
+    return '' if cell.lower() in _UNKNOWN else cell
+
+
 def truth_of(table: StrPath, row: Row, column: str) -> bool:
     """A yes-or-no cell."""
-    cell = row.cells.get(column, '')
+    cell = _name_in(row, column) or row.cells.get(column, '')
     if cell.lower() not in _TRUTH:
         raise InputError(f'Line {row.line} of {table} has {column} {cell!r}. Write 1 or 0.')
     return _TRUTH[cell.lower()]
@@ -54,7 +62,7 @@ def _from_table(table: Path, labelled: bool) -> list[Crop]:
     used = HEADINGS if labelled else {name: HEADINGS[name] for name in ('path', 'camera', 'track')}
     crops: dict[str, Crop] = {}
     for row in read_table(table, used, ['path', 'person'] if labelled else ['path']):
-        said = (row.cells.get(name, '') for name in ('camera', 'track', 'person'))
+        said = (_name_in(row, name) for name in ('camera', 'track', 'person'))
         crop = Crop._make(
             [listed_path(table, row.cells['path']), *said, truth_of(table, row, 'query')]
         )

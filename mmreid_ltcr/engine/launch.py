@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from datetime import timedelta
 from typing import Any
 
 import torch
@@ -12,6 +13,9 @@ from torch import nn
 
 from ..errors import InputError
 from ..registry import MODEL_WRAPPERS
+
+#: The others wait while the first process clusters. The launcher ends them if it fails.
+_PATIENCE = timedelta(hours=3)
 
 
 def _adopt_slurm_environment() -> None:
@@ -40,7 +44,7 @@ def start_process_group(launcher: str) -> None:
         if (local_rank := int(os.environ['LOCAL_RANK'])) >= gpus:
             raise InputError(f'This machine has {gpus} GPU(s). Start at most that many processes.')
         torch.cuda.set_device(local_rank)
-    torch.distributed.init_process_group('nccl' if gpus else 'gloo')
+    torch.distributed.init_process_group('nccl' if gpus else 'gloo', timeout=_PATIENCE)
 
 
 @MODEL_WRAPPERS.register_module()

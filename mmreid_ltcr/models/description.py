@@ -19,7 +19,7 @@ from .reid_model import ReIDModel
 
 #: Arguments that say where first weights come from. The checkpoint has its own.
 _LOADING = ('weights', 'init_cfg', 'pretrained', '_scope_')
-#: Our own layers, and these of mmpretrain, neither read files nor download.
+#: The parts of mmpretrain whose layers neither read files nor download.
 _TRUSTED = ('mmpretrain.models.backbones', 'mmpretrain.models.necks', 'mmpretrain.models.utils')
 
 
@@ -38,8 +38,9 @@ def _described(config: Any, module: nn.Module | None) -> Any:
         return [_described(*pair) for pair in zip(config, module)]
     if not config:
         return None
-    scope = 'mmpretrain' if type(module).__module__.startswith('mmpretrain') else 'mmreid_ltcr'
-    return _plain(config) | {'type': f'{scope}.{_plain(config["type"]).rpartition(".")[2]}'}
+    name = _plain(config['type']).rpartition('.')[2]
+    homes = (s for s, r in ROOT_MODELS.children.items() if r.module_dict.get(name) is type(module))
+    return _plain(config) | {'type': f'{next(homes, "")}.{name}'.lstrip('.')}
 
 
 def describe(
@@ -67,14 +68,18 @@ def _registered_layer(name: str) -> type | None:
     """The class of that name. ``Registry.get`` would import whatever a name spells."""
     scope, _, key = name.rpartition('.')
     if scope == 'mmreid_ltcr':
-        return MODELS.module_dict.get(key) or ROOT_MODELS.module_dict.get(key)
+        return MODELS.module_dict.get(key)
     if scope not in ('', 'mmpretrain'):
         return None
     import_module('mmpretrain.models')
-    layer = ROOT_MODELS.children['mmpretrain'].module_dict.get(key)
-    if layer is None:
-        return ROOT_MODELS.module_dict.get(key)
-    return layer if layer.__module__.startswith(_TRUSTED) and key != 'TIMMBackbone' else None
+    layer = ROOT_MODELS.children['mmpretrain'].module_dict.get(key) or ROOT_MODELS.module_dict.get(
+        key
+    )
+    home = getattr(layer, '__module__', '')
+    may_load = home.startswith('mmpretrain') and (
+        not home.startswith(_TRUSTED) or key == 'TIMMBackbone'
+    )
+    return None if may_load else layer
 
 
 def _checked(config: Any) -> Any:

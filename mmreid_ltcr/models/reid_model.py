@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..errors import check_choice, check_count
 from ..registry import MODELS
+from ..storage.checkpoint import check_match
 from .layers import draw_paths, group_batch_norms, key_drop_paths
 from .precision import Precision
 
@@ -60,6 +61,23 @@ class ReIDModel(BaseModel):
         self.backbone.to(memory_format=torch.channels_last)
         if compile_backbone:
             self.backbone.compile()
+
+    def init_weights(self) -> None:
+        """Also refuse a foreign backbone's ``Pretrained`` weights where mmengine only warns."""
+        reports: list[tuple] = []  # The arguments of each load: its state, ..., its missing keys.
+        watch = self.backbone._register_load_state_dict_pre_hook(
+            lambda *report: reports.append(report)
+        )
+        super().init_weights()
+        watch.remove()
+        learnt = dict(self.backbone.named_parameters())
+        for state, *_, missing, _, _ in reports:
+            absent = {name: learnt[name] for name in missing if name in learnt}
+            given = {name: tensor for name, tensor in state.items() if name in learnt}
+            expected = absent | {name: learnt[name] for name in given}
+            check_match(
+                expected, given, "Check the checkpoint and prefix in the backbone's init_cfg."
+            )
 
     def extract_feat(self, inputs: Tensor) -> tuple[Tensor, ...]:
         """The neck's outputs for normalised (B, 3, H, W) images."""

@@ -5,7 +5,7 @@ import pytest
 import torch
 from sklearn.metrics import adjusted_rand_score
 
-from mmreid_ltcr.clustering import LooseTightLabeler, PseudoLabels
+from mmreid_ltcr.clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
 from mmreid_ltcr.clustering.arrays import unit_rows
 from mmreid_ltcr.clustering.cameras import camera_aware_encoding, without_one_camera_clusters
 from mmreid_ltcr.models import CameraProxyLoss
@@ -16,13 +16,14 @@ EVERYTHING = dict.fromkeys(('standardise', 'aware_jaccard', 'drop_one_camera_clu
 
 
 @pytest.mark.parametrize('option', ['standardise', 'aware_jaccard'])
-def test_people_are_found_through_a_strong_camera_look(option):
+@pytest.mark.parametrize('kind', [LooseTightLabeler, StableMedianLabeler])
+def test_people_are_found_through_a_strong_camera_look(kind, option):
     features, people = blobs(0, clusters=20, size=24, noise=0.4, dim=48)
     cameras = np.arange(len(people)) % 3
     features += 1.3 * np.random.default_rng(1).normal(size=(3, 48))[cameras]
     names = np.array(['lobby', 'gate-2', 'c115'])[cameras]
-    plain = LooseTightLabeler()(features, names)
-    handled = LooseTightLabeler(cameras={option: True})(features, names)
+    plain = kind()(features, names)
+    handled = kind(cameras={option: True})(features, names)
     assert adjusted_rand_score(plain.labels, people) < 0.6
     assert adjusted_rand_score(handled.labels, people) > 0.9
 

@@ -142,6 +142,20 @@ def test_weights_that_are_missing_or_do_not_match_are_errors(tmp_path, monkeypat
         TimmBackbone('hf-hub:timm/resnet18.tv_in1k', None)
 
 
+def test_an_mmpretrain_backbone_must_match_its_weights_too(tmp_path):
+    state = timm_weights('resnet18')[1]
+    torch.save(state, tmp_path / 'w.pth')
+    pretrained = {'type': 'Pretrained', 'checkpoint': str(tmp_path / 'w.pth')}
+    fitting, deeper = (
+        ReIDModel({'type': 'mmpretrain.ResNet', 'depth': depth, 'init_cfg': pretrained})
+        for depth in (18, 34)
+    )
+    fitting.init_weights()
+    assert torch.equal(fitting.backbone.conv1.weight, state['conv1.weight'])
+    with pytest.raises(InputError, match='do not match.*layer1.2.conv1'):
+        deeper.init_weights()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     'name', ['resnet50.tv_in1k', 'vit_small_patch16_224.dino', 'vit_base_patch16_224.dino']
