@@ -101,8 +101,9 @@ def test_a_mistake_gives_one_line_and_an_exit_code(
 ):
     monkeypatch.chdir(tmp_path)
     assert main(arguments) == 1
-    (line,) = capsys.readouterr().err.splitlines()
-    assert message in line
+    printed = capsys.readouterr().err
+    assert message in printed
+    assert printed.count('\n') == 1, printed
 
 
 def test_help_does_not_load_torch():

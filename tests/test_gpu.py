@@ -54,9 +54,7 @@ def test_a_training_step_never_waits_for_the_device(on_gpu, data_root, tmp_path)
             # The first step sets things up, and the last reads the losses.
             torch.cuda.set_sync_debug_mode('error' if batch_idx == 0 else 'default')
 
-    config = tiny(
-        'plus', data_root, tmp_path, model__precision='auto', model__backbone__drop_block_rate=0
-    )
+    config = tiny('plus', data_root, tmp_path, model__precision='auto')
     config.model.head.losses.triplet = {'type': 'BatchHardTripletLoss'}
     runner = Runner.from_cfg(config)
     runner.register_hook(ForbidWaiting())

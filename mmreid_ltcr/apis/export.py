@@ -52,8 +52,8 @@ def export_onnx(checkpoint: StrPath, out: StrPath, check_on: Sequence[StrPath] =
         The lowest cosine between the two, in float32, at two batch sizes.
     """
     check_new(out)
-    if not all(map(find_spec, ('onnx', 'onnxruntime', 'onnxscript'))):
-        raise InputError("Export needs the export extra: pip install '.[export]'")
+    if torch.__version__ < '2.9' or not all(map(find_spec, ('onnx', 'onnxruntime', 'onnxscript'))):
+        raise InputError("Export needs torch 2.9 and the export extra: pip install '.[export]'")
     import onnxruntime
 
     inferencer = ReIDInferencer(checkpoint, 'cpu', 'float32')

@@ -44,7 +44,7 @@ class ReIDDataPreprocessor(BaseDataPreprocessor):
         batch = inputs if isinstance(inputs, Tensor) else torch.stack(inputs)
         batch = batch.flatten(0, -4)  # A sample may be several images.
         batch = send(batch.flip(1) if self.to_rgb else batch, self.mean.device)
-        images = batch.to(self.mean.dtype, copy=True).div_(255)
+        images = batch.to(self.mean.dtype) / 255
         if training and self.augments:
             widths = [cast(BatchAugment, augment).draws for augment in self.augments]
             draws = uniform_draws(Stream.AUGMENT, len(images), sum(widths), images.device)

@@ -111,6 +111,7 @@ def test_the_threshold_of_a_pairs_file_keeps_its_rate(trained, gallery, tmp_path
 
 
 def test_onnx_gives_torchs_embedding_from_the_same_jpg_at_any_batch_size(trained, people, tmp_path):
+    pytest.importorskip('torch', '2.9')
     onnxruntime = pytest.importorskip('onnxruntime')
     assert command('export', trained, '--out', tmp_path / 'model.onnx') == 0
     assert [file.name for file in tmp_path.glob('*model*')] == ['model.onnx']

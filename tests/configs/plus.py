@@ -3,7 +3,6 @@ _base_ = './ltcr.py'
 model = dict(
     data_preprocessor=dict(augments=[dict(type='BatchColour'), dict(type='BatchErase')]),
     head=dict(losses=dict(proxy=dict(type='CameraProxyLoss'))),
-    backbone=dict(drop_block_rate=0.1),  # Draws from torch's own generator.
     flip_average=True,
 )
 cameras = dict(standardise=True, drop_one_camera_clusters=True)

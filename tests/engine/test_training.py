@@ -83,6 +83,33 @@ def test_a_resumed_run_equals_an_unbroken_one_correction_included(
     assert len(seen) == 2
 
 
+@pytest.mark.parametrize('to_rgb', [True, False])
+def test_an_mmcv_pipeline_resumes_exactly_and_the_inferencer_keeps_its_colours(
+    data_root, tmp_path, to_rgb
+):
+    load, resize, pack = (
+        {'type': 'LoadImageFromFile'},
+        {'type': 'Resize', 'scale': (16, 32)},
+        {'type': 'mmpretrain.PackInputs'},
+    )
+    options = {
+        'train_dataloader.dataset.dataset.pipeline': [
+            load,
+            resize,
+            {'type': 'RandomFlip', 'prob': 0.5},
+            pack,
+        ],
+        'default_hooks.recluster.pipeline': [load, resize, pack],
+        'model.data_preprocessor.to_rgb': to_rgb,
+        **dict.fromkeys(('val_cfg', 'val_dataloader', 'val_evaluator')),
+    }
+    train(tiny('ltcr', data_root, tmp_path / 'one', **options))
+    train(tiny('ltcr', data_root, tmp_path / 'two', **options), tmp_path / 'one/epoch_2.pth')
+    assert_same_weights(tmp_path / 'one/epoch_3.pth', tmp_path / 'two/epoch_3.pth')
+    # A model that trained on BGR needs the inferencer's RGB swapped.
+    assert apis.ReIDInferencer(tmp_path / 'one').model.data_preprocessor.to_rgb != to_rgb
+
+
 def test_a_moved_run_that_stopped_before_its_evaluation_is_finished(trained, data_root, tmp_path):
     moved = shutil.copytree(trained, tmp_path / 'moved')
     (moved / 'metrics.json').unlink()
