@@ -1,7 +1,8 @@
 """One HTML page that shows whether a run learns."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -50,22 +51,22 @@ def _clusters(paths: Sequence[str], record: records.Record) -> Section:
     return Section('Clusters', note, strips)
 
 
-def _changes(paths: Sequence[str], before: records.Record, after: records.Record) -> list[Section]:
-    sections = []
-    for title, whole, parts in (('Split', before, after), ('Merged', after, before)):
-        found = splits(whole.labels, parts.labels)
-        strips = [
-            Strip(
-                f'Cluster {label} of epoch {whole.epoch}', [_group(paths, p, 5) for p in pieces[:3]]
+def _cuts(paths: Sequence[str], pairs: Iterable[Sequence[records.Record]]) -> Iterator[Strip]:
+    """The clusters of each pair's first round that are several in its second."""
+    for whole, parts in pairs:
+        for label, pieces in splits(whole.labels, parts.labels).items():
+            title = (
+                f'Cluster {label} of epoch {whole.epoch} is {len(pieces)} in epoch {parts.epoch}'
             )
-            for label, pieces in list(found.items())[:_STRIPS]
-        ]
-        note = (
-            f'{len(found)} clusters of epoch {whole.epoch} are several in epoch {parts.epoch}. '
-            'Gaps set those apart.'
-        )
-        sections.append(Section(title, note, strips))
-    return sections
+            yield Strip(title, [_group(paths, piece, 5) for piece in pieces[:3]])
+
+
+def _changes(paths: Sequence[str], rounds: Sequence[records.Record]) -> Iterator[Section]:
+    steps = list(pairwise(rounds))[::-1]
+    for title, pairs in (('Split', steps), ('Merged', [step[::-1] for step in steps])):
+        strips = list(islice(_cuts(paths, pairs), _STRIPS))
+        note = 'The latest cases, with gaps between the parts.' if strips else 'None so far.'
+        yield Section(title, note, strips)
 
 
 def _rankings(paths: Sequence[str], record: records.Record, checkpoint: Path) -> Section:
@@ -102,7 +103,7 @@ def write_report(work_dir: StrPath, out: StrPath | None = None, pictures: bool =
     if rounds:
         paths = records.read_image_list(folder)
         sections.append(_clusters(paths, rounds[-1]))
-        sections += _changes(paths, *rounds[-2:]) if len(rounds) > 1 else []
+        sections += _changes(paths, rounds)
         if checkpoint := last_checkpoint(folder):
             sections.append(_rankings(paths, rounds[-1], checkpoint))
     write_text(page, render_page(folder.resolve().name, curves, sections, pictures))

@@ -7,8 +7,6 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from ..storage.images import BrokenImagesError, decode_images
@@ -22,7 +20,7 @@ _TITLES = {
     'clusters': 'Clusters',
     'outliers': 'Outliers (should fall)',
     'silhouette': 'Mean silhouette (should rise)',
-    'largest_share': "Largest cluster's share (should stay small)",
+    'largest_share': "Largest cluster's share",
     'eps': 'Radius',
     'credible': 'Credible samples',
     'mAP': 'mAP',
@@ -58,11 +56,13 @@ def _inline(kind: str, content: io.BytesIO, text: str) -> str:
 
 
 def _curve(title: str, values: Mapping[int, float]) -> str:
+    from matplotlib.figure import Figure  # Every other command starts sooner without it.
+
     figure = Figure(figsize=(3.2, 2), layout='constrained')
     axes = figure.subplots()
     axes.plot(*zip(*sorted(values.items())), marker='.')
     axes.set_title(title, fontsize=10)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.locator_params(axis='x', integer=True)
     axes.grid(alpha=0.3)
     figure.savefig(content := io.BytesIO(), format='svg')
     return _inline('svg+xml', content, f'{title}: last {values[max(values)]:.4g}')

@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument('images', type=Path, help='a folder of crops')
     parser.add_argument('--counts', type=int, nargs='+', default=[500, 130_000])
     args = parser.parse_args()
-    images = images_below(args.images)
+    images = images_below(args.images.absolute())
     print(describe_machine(), f'\nembed and config_for_images get at most {len(images):,} images')
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
