@@ -61,6 +61,14 @@ def test_the_wheel_holds_the_configs(source, tmp_path):
     assert found.startswith(str(tmp_path / 'site'))
 
 
+def test_without_libgl_the_command_says_what_to_install(tmp_path):
+    (tmp_path / 'cv2.py').write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
+    done = run(sys.executable, '-m', 'mmreid_ltcr', *MAIN_JOB, cwd=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert 'opencv-python-headless' in line
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize('route', ['wheel', 'git', 'existing OpenMMLab'])
 def test_a_fresh_environment_runs_the_main_job(source, tmp_path, route):

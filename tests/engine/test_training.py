@@ -197,6 +197,14 @@ def test_mmengines_own_checkpoints_resume(trained, data_root, tmp_path):
     assert_same_weights(tmp_path / 'epoch_3.pth', trained / 'epoch_3.pth')
 
 
+@pytest.mark.slow
+def test_a_compiled_backbone_trains_to_the_same_weights(data_root, tmp_path):
+    for compiled in (False, True):
+        options = {'model.precision': 'float64', 'model.compile_backbone': compiled}
+        train(tiny('ltcr', data_root, tmp_path / str(compiled), train_cfg__max_epochs=1, **options))
+    assert_same_weights(tmp_path / 'False/epoch_1.pth', tmp_path / 'True/epoch_1.pth', 1e-6)
+
+
 def final_map(work_dir):
     return json.loads((work_dir / 'metrics.json').read_text())['mAP']
 

@@ -13,6 +13,7 @@ from mmreid_ltcr.models import (
     BatchFlip,
     ReIDDataPreprocessor,
     batch,
+    precision,
 )
 from mmreid_ltcr.models.layers import KeyedDropPath, group_batch_norms
 from mmreid_ltcr.models.neck import GeM
@@ -59,6 +60,13 @@ def test_draws_depend_on_seed_step_and_position_only(monkeypatch):
     assert torch.equal(torch.cat([draw(rank, 4) for rank in range(4)]), whole)
     hub.update_info('iter', 6)
     assert not torch.equal(draw(0, 1), whole)
+
+
+@pytest.mark.parametrize(('hardware', 'dtype'), [(True, torch.bfloat16), (False, torch.float32)])
+def test_automatic_precision_follows_the_hardware(monkeypatch, hardware, dtype):
+    monkeypatch.setattr(precision, 'has_fast_bfloat16', lambda _: hardware)
+    with precision.Precision('auto').autocast(torch.device('cpu')):
+        assert (torch.ones(2, 2) @ torch.ones(2, 2)).dtype == dtype
 
 
 def test_gem_worked_on_paper():
