@@ -62,7 +62,9 @@ def test_the_wheel_holds_the_configs(source, tmp_path):
 
 
 def test_without_libgl_the_command_says_what_to_install(tmp_path):
-    (tmp_path / 'cv2.py').write_text("raise ImportError('libGL.so.1: cannot open shared object file')")
+    (tmp_path / 'cv2.py').write_text(
+        "raise ImportError('libGL.so.1: cannot open shared object file')"
+    )
     done = run(sys.executable, '-m', 'mmreid_ltcr', *MAIN_JOB, cwd=tmp_path)
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1

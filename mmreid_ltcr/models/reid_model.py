@@ -11,6 +11,7 @@ from ..registry import MODELS
 from ..storage.checkpoint import check_match
 from .layers import draw_paths, group_batch_norms, key_drop_paths
 from .precision import Precision
+from .winograd import use_winograd
 
 
 @MODELS.register_module()
@@ -59,6 +60,7 @@ class ReIDModel(BaseModel):
         self.precision = Precision(precision)
         self.to(self.precision.dtype)
         self.backbone.to(memory_format=torch.channels_last)
+        use_winograd(self.backbone)
         if compile_backbone:
             self.backbone.compile()
 
