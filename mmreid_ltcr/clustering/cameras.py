@@ -29,16 +29,19 @@ def cameras_help(cameras: np.ndarray, part: str) -> bool:
 
 
 def standardise(features: Tensor, cameras: np.ndarray) -> Tensor:
-    """Unit rows, after each camera's have been given mean 0 and variance 1 in every dimension.
+    """Unit rows, after all cameras have been given mean 0 and one spread in every dimension.
 
-    A camera with few images takes the whole set's mean and variance.
+    That is their average spread, so dimensions keep their weights. A camera with few images is
+    taken to have the whole set's mean and spread.
     """
     result, overall = torch.empty_like(features), torch.std_mean(features, dim=0)
+    average = torch.zeros_like(features[0])
     for members in members_of(cameras):
         rows = features[members]
         spread, mean = torch.std_mean(rows, dim=0) if len(members) >= MIN_IMAGES else overall
-        result[members] = torch.nn.functional.normalize((rows - mean) / (spread + 1e-6))
-    return result
+        result[members] = (rows - mean) / (spread + 1e-6)
+        average += spread * len(members) / len(features)
+    return torch.nn.functional.normalize(result * average)
 
 
 def without_one_camera_clusters(labels: np.ndarray, cameras: np.ndarray) -> np.ndarray:

@@ -22,14 +22,17 @@ class CredibleSampleDataset:
 
     Args:
         dataset: The set to wrap, or its config.
+        use_cameras: Whether training may know the wrapped set's camera ids.
     """
 
-    def __init__(self, dataset: Any) -> None:
+    def __init__(self, dataset: Any, use_cameras: bool = True) -> None:
         self.dataset = DATASETS.build(dataset) if isinstance(dataset, dict) else dataset
         if hasattr(self.dataset, 'full_init'):
             self.dataset.full_init()
-        #: (N,) each sample's camera, counted from 0.
-        self.cameras = np.unique(column(self.dataset, 'camera_id'), return_inverse=True)[1]
+        given = column(self.dataset, 'camera_id') if use_cameras else np.full(len(self.dataset), -1)
+        self.knows_cameras = bool((given != -1).any())
+        #: (N,) each sample's camera, counted from 0. ``ReclusterHook`` may put scenes here.
+        self.cameras = np.unique(given, return_inverse=True)[1]
         # For each index: the sample it serves, its own label, its tight label and its silhouette.
         self._table = torch.full((len(self.dataset), 4), -1, dtype=torch.float64).share_memory_()
 

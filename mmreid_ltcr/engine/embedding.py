@@ -27,8 +27,10 @@ class ThroughPipeline(Dataset):
 
 
 @torch.no_grad()
-def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 0) -> Tensor:
-    """(N, D) unit embeddings in the set's order, on every process and the model's device."""
+def map_dataset(
+    work: Callable[[Any], Tensor], dataset: Any, batch_size: int, num_workers: int = 0
+) -> Tensor:
+    """(N, D) rows in the set's order, on every process. ``work`` takes a batch's ``inputs``."""
     rank, world_size = get_dist_info()
     share = -(-len(dataset) // world_size)
     # Gathering needs equal shares. The last ones repeat the final sample, which is cut off again.
@@ -36,13 +38,18 @@ def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 
     loader = DataLoader(
         dataset, batch_size, sampler=own, num_workers=num_workers, collate_fn=pseudo_collate
     )
+    return gather(torch.cat([work(batch['inputs']) for batch in loader]))[: len(dataset)]
+
+
+def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 0) -> Tensor:
+    """(N, D) unit embeddings in the set's order, on every process and the model's device."""
+
+    def embed(inputs: Any) -> Tensor:
+        images = model.data_preprocessor({'inputs': inputs})['inputs']
+        return embedding_of(model.extract_feat(images))
+
     was_training = model.training
     model.eval()
-    embeddings = [
-        embedding_of(
-            model.extract_feat(model.data_preprocessor({'inputs': batch['inputs']})['inputs'])
-        )
-        for batch in loader
-    ]
+    embeddings = map_dataset(embed, dataset, batch_size, num_workers)
     model.train(was_training)
-    return gather(torch.cat(embeddings))[: len(dataset)]
+    return embeddings

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from mmengine.dataset import Compose
 from mmengine.dist import broadcast_object_list, is_main_process
 from mmengine.hooks import Hook
@@ -13,15 +14,22 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import Tensor
 
 from ..clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
+from ..clustering.appearance import (
+    ClothesPrior,
+    describe_background,
+    describe_clothes,
+    group_scenes,
+)
 from ..clustering.radius import is_degenerate
 from ..clustering.tracks import label_tracks
 from ..datasets import CredibleSampleDataset
 from ..datasets.base import column
 from ..errors import InputError, check_count
 from ..evaluation import summarise_labels
+from ..models.batch import send
 from ..registry import HOOKS, LABELERS
 from ..storage import records
-from .embedding import ThroughPipeline, embed_dataset
+from .embedding import ThroughPipeline, embed_dataset, map_dataset
 from .state import CORRECTION, ROUND, Round, bare_model
 
 LABELERS.register_module(module=LooseTightLabeler)
@@ -39,6 +47,9 @@ class ReclusterHook(Hook):
     Args:
         labeler: A config from the ``LABELERS`` registry, or any function
             ``labeler(features, camera_ids, correction)`` that returns ``PseudoLabels``.
+        clothes_prior: Arguments of ``ClothesPrior``, even none, add it to what the labeler sees.
+        scenes: A set without camera ids is grouped by background into at most this many scenes,
+            which the labeler, the losses and the sampler then take for cameras.
         pipeline: Transforms without augmentation. Needed when the wrapped set has a pipeline.
         batch_size: Images embedded at once on each process.
         num_workers: Processes that run ``pipeline``.
@@ -49,12 +60,16 @@ class ReclusterHook(Hook):
     def __init__(
         self,
         labeler: dict | Callable[..., PseudoLabels] | None = None,
+        clothes_prior: dict | None = None,
+        scenes: int = 0,
         pipeline: Sequence[dict] | None = None,
         batch_size: int = 64,
         num_workers: int = 0,
     ) -> None:
         labeler = labeler or LooseTightLabeler()
         self.labeler = _build(labeler) if isinstance(labeler, dict) else labeler
+        self.prior = None if clothes_prior is None else ClothesPrior(**clothes_prior)
+        self.scenes = check_count('scenes', scenes, 0)
         self.pipeline = Compose(pipeline) if pipeline else None
         self.batch_size = check_count('batch_size', batch_size)
         self.num_workers = check_count('num_workers', num_workers, 0)
@@ -78,23 +93,38 @@ class ReclusterHook(Hook):
             )
         self._person_ids = column(wrapper.dataset, 'gt_label')
         self._tracks = column(wrapper.dataset, 'track_id')
+        if self.prior:
+            self.prior.fit(self._describe(runner, describe_clothes))
+        if self.scenes and not wrapper.knows_cameras:
+            backgrounds = self._describe(runner, describe_background)
+            wrapper.cameras = _from_main(lambda: group_scenes(backgrounds, self.scenes))
+            count = wrapper.cameras.max() + 1
+            runner.logger.info(f'No camera ids: {count} scene(s), found by background, stand in')
+
+    def _describe(self, runner: Runner, describe: Callable[[Tensor], Tensor]) -> Tensor:
+        device = next(runner.model.parameters()).device
+        return map_dataset(
+            lambda inputs: describe(send(torch.stack(inputs), device)),
+            self._images,
+            self.batch_size,
+            self.num_workers,
+        )
 
     def before_train_epoch(self, runner: Runner) -> None:
         start = time.perf_counter()
         features = embed_dataset(
             bare_model(runner), self._images, self.batch_size, self.num_workers
         )
-        shared: list[Any] = [None]
-        if is_main_process():
-            shared = [self._label(runner, features, time.perf_counter() - start)]
-        broadcast_object_list(shared)
-        self._wrapper.relabel(shared[0])
-        published = Round(shared[0], features, self._wrapper.cameras)
+        pseudo = _from_main(lambda: self._label(runner, features, time.perf_counter() - start))
+        self._wrapper.relabel(pseudo)
+        published = Round(pseudo, features, self._wrapper.cameras)
         runner.message_hub.update_info(ROUND, published, resumed=False)
 
     def _label(self, runner: Runner, features: Tensor, embedding_time: float) -> PseudoLabels:
         start = time.perf_counter()
         correction = runner.message_hub.get_info(CORRECTION)
+        if self.prior:
+            features = self.prior.mix(features, runner.epoch / max(runner.max_epochs - 1, 1))
         arguments = features, self._wrapper.cameras, correction
         if self._tracks.max() >= 0:
             pseudo = label_tracks(self.labeler, *arguments, self._tracks)
@@ -120,6 +150,13 @@ class ReclusterHook(Hook):
         records.write_record(runner.work_dir, runner.epoch + 1, arrays, summary)
         scalars = {f'labels/{name}': value for name, value in summary.items()}
         runner.visualizer.add_scalars(scalars, step=runner.epoch + 1)
+
+
+def _from_main(work: Callable[[], Any]) -> Any:
+    """What ``work`` gives on the first process, on every process."""
+    shared = [work() if is_main_process() else None]
+    broadcast_object_list(shared)
+    return shared[0]
 
 
 def _build(config: dict) -> Callable[..., PseudoLabels]:

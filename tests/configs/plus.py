@@ -6,7 +6,7 @@ model = dict(
     flip_average=True,
 )
 cameras = dict(standardise=True, drop_one_camera_clusters=True)
-default_hooks = dict(recluster=dict(labeler=dict(cameras=cameras)))
+default_hooks = dict(recluster=dict(labeler=dict(cameras=cameras), clothes_prior=dict(), scenes=8))
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.1, end=1, convert_to_iter_based=True),
     dict(type='CosineAnnealingLR', begin=1, end=3, eta_min_ratio=0.02, convert_to_iter_based=True),
