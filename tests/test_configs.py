@@ -100,6 +100,8 @@ def test_a_mistake_gives_one_line_and_an_exit_code(
     tmp_path, monkeypatch, capsys, arguments, message
 ):
     monkeypatch.chdir(tmp_path)
+    # mmengine may reuse an earlier test's logger, whose captured stream has been closed.
+    monkeypatch.setattr('logging.raiseExceptions', False)
     assert main(arguments) == 1
     printed = capsys.readouterr().err
     assert message in printed

@@ -14,7 +14,7 @@ model = dict(
         ]
     ),
     backbone=dict(depth=50, last_stride=1, weights='hf-hub:timm/resnet50.tv_in1k'),
-    bn_group_size=32,
 )
+default_hooks = dict(recluster=dict(clothes_prior=dict(end=0)))
 optim_wrapper = dict(optimizer=dict(lr=3.5e-4))
 train_cfg = dict(max_epochs=50)

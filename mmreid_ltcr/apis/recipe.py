@@ -29,6 +29,8 @@ _RESNET_SIGNS = {
     'layer1.0.conv3.weight': 50,
     'layer3.2.conv1.weight': 34,
 }
+#: Weights that were trained on people need less help from the clothes' histograms.
+_TRUST_THE_MODEL: dict[str, Any] = {'default_hooks.recluster.clothes_prior.start': 0.3}
 
 
 def _write_list(crops: Sequence[Crop], work_dir: StrPath) -> Path:
@@ -47,6 +49,7 @@ def _start_from(weights: str) -> dict[str, Any]:
             f'model.{k}': {'_delete_': True, **model[k]} if model[k] else None
             for k in ('backbone', 'neck')
         }
+        parts |= _TRUST_THE_MODEL
         return parts | {
             'model.data_preprocessor': model['data_preprocessor'],
             'train_dataloader.dataset.dataset.size': size,
@@ -67,6 +70,7 @@ def _start_from(weights: str) -> dict[str, Any]:
     }
     if positions == 129:  # The 16 x 8 grid of LUPerson's checkpoints, which scale to -1..1.
         changes['model.data_preprocessor'] = {'mean': [127.5] * 3, 'std': [127.5] * 3}
+        changes |= _TRUST_THE_MODEL
     return changes
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
-from ..errors import check_range
+from ..errors import check_count, check_range
 from .arrays import renumber
 
 _HEIGHT, _WIDTH = 64, 32
@@ -101,19 +101,21 @@ class ClothesPrior:
 
     Args:
         start: Their share in the first epoch, from 0 to 1.
-        end: Their share in the last. Between the two it changes evenly.
+        end: The share that they reach in even steps, and then keep.
+        epochs: The epoch, counted from 1, that reaches it.
     """
 
-    def __init__(self, start: float = 0.8, end: float = 0.0) -> None:
-        self.start, self.end = check_range('start', start, 0, 1), check_range('end', end, 0, 1)
+    def __init__(self, start: float = 0.8, end: float = 0.0, epochs: int = 10) -> None:
+        ends = check_range('start', start, 0, 1), check_range('end', end, 0, 1)
+        self.shares = np.linspace(*ends, check_count('epochs', epochs, 2)).tolist()
 
     def fit(self, clothes: Tensor) -> None:
         """Take the training set's (N, D) rows from ``describe_clothes``."""
         self._rows = _principal_rows(clothes, 128, 0.5)
 
-    def mix(self, features: Tensor, progress: float) -> Tensor:
-        """Rows whose cosines blend those of both, ``progress`` from 0 to 1 into the run."""
-        if not (share := self.start + (self.end - self.start) * progress) > 0:
+    def mix(self, features: Tensor, epoch: int) -> Tensor:
+        """Rows whose cosines blend those of both, for ``epoch`` counted from 0."""
+        if not (share := self.shares[min(epoch, len(self.shares) - 1)]):
             return features
         # Untrained features all point one way, which would leave their differences no weight.
         centred = normalize(features - features.mean(dim=0))

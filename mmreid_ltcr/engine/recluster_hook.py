@@ -124,7 +124,7 @@ class ReclusterHook(Hook):
         start = time.perf_counter()
         correction = runner.message_hub.get_info(CORRECTION)
         if self.prior:
-            features = self.prior.mix(features, runner.epoch / max(runner.max_epochs - 1, 1))
+            features = self.prior.mix(features, runner.epoch)
         arguments = features, self._wrapper.cameras, correction
         if self._tracks.max() >= 0:
             pseudo = label_tracks(self.labeler, *arguments, self._tracks)

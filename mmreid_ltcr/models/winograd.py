@@ -31,7 +31,7 @@ class _Tiling(NamedTuple):
     across: np.ndarray
     size: tuple[int, int]  #: Of the maps.
     step: tuple[int, int]
-    count: tuple[int, int]
+    grid: tuple[int, int]  #: The rows and columns of patches.
     padding: int
 
 
@@ -51,8 +51,8 @@ def _tilings(height: int, width: int) -> list[_Tiling]:
     step = 4, 4 if width > 2 else 2
     maps = (height, width), step, (-(-height // step[0]), -(-width // step[1]))
     layouts = (*maps, 1), ((3, 3), step, (1, 1), 0), (*maps, 0)
-    pairs = zip(_matrices(step[0]), _matrices(step[1]))
-    return [_Tiling(*pair, *layout) for pair, layout in zip(pairs, layouts)]
+    axes = zip(_matrices(step[0]), _matrices(step[1]), layouts)
+    return [_Tiling(down, across, *layout) for down, across, layout in axes]
 
 
 @njit(cache=True, nogil=True, fastmath={'contract'})
@@ -125,10 +125,10 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 def _in_parallel(
     maps: np.ndarray, tiles: np.ndarray, tiling: _Tiling, back: bool, parts: int
 ) -> None:
-    down, across, size, step, count, padding = tiling  # A parallel loop takes no nested tuples.
+    down, across, size, step, grid, padding = tiling  # A parallel loop takes no nested tuples.
     for part in prange(parts):
-        whole = _Tiling(down, across, size, step, count, padding)
-        _transform(maps, tiles, whole, back, np.int64(part), parts)
+        whole = _Tiling(down, across, size, step, grid, padding)
+        _transform(maps, tiles, whole, back, numba.int64(part), parts)
 
 
 @cache
@@ -146,7 +146,7 @@ class _Transform(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, given: Tensor, tiling: _Tiling) -> Tensor:
         ctx.tiling, given, back = tiling, given.detach().contiguous(), given.ndim == 3
-        each, depth = tiling.count[0] * tiling.count[1], given.shape[-1]
+        each, depth = tiling.grid[0] * tiling.grid[1], given.shape[-1]
         if back:
             maps, tiles = given.new_empty(given.shape[1] // each, *tiling.size, depth), given
         else:

@@ -112,6 +112,7 @@ def test_the_recipe_takes_the_architecture_of_the_weights(
         == config.param_scheduler[-1].end
         == {'cpu': 20, 'cuda': 50}[device]
     )
+    assert config.default_hooks.recluster.clothes_prior.start == (0.3 if 'vit' in name else 0.8)
     assert (model.data_preprocessor.mean == 127.5).all() == ('vit' in name)
 
 

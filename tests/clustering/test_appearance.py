@@ -32,7 +32,7 @@ def test_clothes_find_the_people_whom_the_features_cannot(size):
     useless = normalize(5 + torch.randn(360, 32, generator=torch.manual_seed(0)))
     prior = ClothesPrior(start=0.8, end=0)
     prior.fit(describe_clothes(pixels))
-    first, last = (LooseTightLabeler()(prior.mix(useless, at)).labels for at in (0, 1))
+    first, last = (LooseTightLabeler()(prior.mix(useless, at)).labels for at in (0, 9))
     assert 0 <= first.min() < first.max() < 12 * 3  # At worst, each wall splits a person.
     assert homogeneity_score(people, first) > 0.99
     assert homogeneity_score(people, last) < 0.3
@@ -40,12 +40,12 @@ def test_clothes_find_the_people_whom_the_features_cannot(size):
 
 def test_the_mixed_cosine_is_the_weighted_mean_of_the_two():
     features = normalize(torch.randn(40, 8, generator=torch.manual_seed(0)))
-    prior = ClothesPrior(start=1, end=0)
+    prior = ClothesPrior(start=1, end=0, epochs=5)
     prior.fit(describe_clothes(crops(40)[0]))
-    clothes, mixed = prior.mix(features, 0), prior.mix(features, 0.75)
+    clothes, mixed = prior.mix(features, 0), prior.mix(features, 3)
     own = normalize(features - features.mean(dim=0))
     torch.testing.assert_close(mixed @ mixed.T, 0.25 * clothes @ clothes.T + 0.75 * own @ own.T)
-    assert prior.mix(features, 1) is features
+    assert prior.mix(features, 4) is prior.mix(features, 50) is features
     with pytest.raises(InputError, match='start'):
         ClothesPrior(start=2)
 

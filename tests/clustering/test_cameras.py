@@ -5,9 +5,11 @@ import pytest
 import torch
 from sklearn.metrics import adjusted_rand_score
 
+from mmreid_ltcr.apis import load_config
 from mmreid_ltcr.clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
 from mmreid_ltcr.clustering.arrays import unit_rows
 from mmreid_ltcr.clustering.cameras import camera_aware_encoding, without_one_camera_clusters
+from mmreid_ltcr.engine import ReclusterHook
 from mmreid_ltcr.models import CameraProxyLoss
 from tests.helpers import blobs
 from tests.reference import dense as reference
@@ -51,6 +53,13 @@ def test_one_camera_clusters_are_dropped_only_while_they_are_the_exception():
         without_one_camera_clusters(labels, np.array([0, 0, 1, 1, 0, 1, 1])).tolist()
         == labels.tolist()
     )
+
+
+def test_the_default_recipe_keeps_people_who_pass_only_one_camera():
+    features, people = blobs(0, clusters=40, size=15, noise=0.5, dim=48)
+    recipe = load_config('ltcr_plus/own_images_cpu.py').default_hooks.recluster.labeler
+    labels = ReclusterHook(recipe).labeler(features, people % 4).labels
+    assert adjusted_rand_score(labels, people) > 0.95
 
 
 def test_the_camera_aware_encoding_equals_the_dense_one():

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import torch
 from common import Measured, describe_machine, in_new_process, measure
@@ -15,7 +16,7 @@ from mmreid_ltcr.storage.checkpoint import stamp
 from mmreid_ltcr.storage.images import images_below
 
 # The architecture of torchreid's resnet50. Weights do not change the time, so they are random.
-MODEL = {
+MODEL: dict[str, Any] = {
     'backbone': {'type': 'mmreid_ltcr.ReIDResNet', 'depth': 50, 'last_stride': 2, 'weights': None},
     'neck': {'type': 'mmreid_ltcr.BNNeck'},
 }
