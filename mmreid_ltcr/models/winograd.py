@@ -128,7 +128,8 @@ def _in_parallel(
     down, across, size, step, grid, padding = tiling  # A parallel loop takes no nested tuples.
     for part in prange(parts):
         whole = _Tiling(down, across, size, step, grid, padding)
-        _transform(maps, tiles, whole, back, numba.int64(part), parts)
+        signed: Any = np.int64(part)
+        _transform(maps, tiles, whole, back, signed, parts)
 
 
 @cache

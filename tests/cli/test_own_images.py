@@ -130,7 +130,7 @@ def test_forty_frames_of_each_demo_image_score_within_five_map_of_the_demo(tmp_p
     train(load_config('demo/ltcr.py', data_root=tmp_path, work_dir=demo))
     (drawn,) = tmp_path.glob('demo_*')
     video = jittered(drawn / 'bounding_box_train', tmp_path / 'video', 40)
-    assert command('train', '--images', video, '--work-dir', tmp_path / 'run') == 0
+    assert command('train', '--images', video, '--work-dir', tmp_path / 'run', '--epochs', 4) == 0
     table = labelled_table(tmp_path / 'test.csv', drawn / 'query', drawn / 'bounding_box_test')
     ours, demos = (
         score_images(ReIDInferencer(run), table)['mAP'] for run in (tmp_path / 'run', demo)
