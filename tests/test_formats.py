@@ -19,7 +19,9 @@ def test_checkpoint_1_still_gives_the_vectors_of_embedding_file_1():
     np.testing.assert_allclose(found, model.vectors_of(stored), atol=1e-3)
 
 
-def test_checkpoint_1_resumes(data_root, tmp_path):
+def test_checkpoint_1_resumes(data_root, tmp_path, monkeypatch):
+    # With AVX2, oneDNN corrupts memory in a strided 1 x 1 convolution of only four channels.
+    monkeypatch.setattr('torch.backends.mkldnn.enabled', False)
     config = tiny('ltcr', data_root, tmp_path, model__backbone__channels=(4, 4, 4, 8))
     assert train(config, FORMATS / 'checkpoint_1.pth').epoch == 3
     assert sorted(file.name for file in tmp_path.glob('*.pth')) == ['epoch_2.pth', 'epoch_3.pth']
