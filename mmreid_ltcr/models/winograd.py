@@ -141,6 +141,18 @@ def _shares_threads() -> bool:
     return numba.threading_layer() == 'omp'
 
 
+def _run(maps: np.ndarray, tiles: np.ndarray, tiling: _Tiling, back: bool) -> None:
+    """``_transform`` on torch's threads."""
+    if (threads := torch.get_num_threads()) == 1 or not _shares_threads():
+        _transform(maps, tiles, tiling, back, 0, 1)
+        return
+    # OpenMP would start and end threads each time that the two libraries' counts differ.
+    before, most = numba.get_num_threads(), vars(numba.config)['NUMBA_NUM_THREADS']
+    numba.set_num_threads(min(threads, most))
+    _in_parallel(maps, tiles, tiling, back, threads)
+    numba.set_num_threads(before)
+
+
 class _Transform(torch.autograd.Function):
     """(B, H, W, C) maps to (places, B * tiles, C) tiles, or back. Each is the other's gradient."""
 
@@ -153,10 +165,7 @@ class _Transform(torch.autograd.Function):
         else:
             places = len(tiling.down) * len(tiling.across)
             maps, tiles = given, given.new_empty(places, len(given) * each, depth)
-        if (threads := torch.get_num_threads()) > 1 and _shares_threads():
-            _in_parallel(maps.numpy(), tiles.numpy(), tiling, back, threads)
-        else:
-            _transform(maps.numpy(), tiles.numpy(), tiling, back, 0, 1)
+        _run(maps.numpy(), tiles.numpy(), tiling, back)
         return maps if back else tiles
 
     @staticmethod

@@ -1,6 +1,7 @@
 import numpy as np
 
 from mmreid_ltcr.apis import train
+from mmreid_ltcr.clustering import LooseTightLabeler
 from mmreid_ltcr.datasets import DemoPeople
 from mmreid_ltcr.datasets.base import column
 from tests.helpers import LOOPBACK, TINY, assert_same_weights, run, tiny
@@ -38,3 +39,15 @@ def test_given_cameras_are_not_replaced(data_root, tmp_path):
     wrapper = train(tiny('plus', data_root, tmp_path)).train_dataloader.dataset
     given = column(wrapper.dataset, 'camera_id')
     assert (wrapper.cameras == given - given.min()).all()
+
+
+def test_the_labeler_sees_the_clothes_until_they_have_faded(data_root, tmp_path, monkeypatch):
+    widths, label = [], LooseTightLabeler.label
+
+    def spy(self, features, *rest):
+        widths.append(features.shape[1])
+        return label(self, features, *rest)
+
+    monkeypatch.setattr(LooseTightLabeler, 'label', spy)
+    train(tiny('plus', data_root, tmp_path, default_hooks__recluster__clothes_prior__epochs=3))
+    assert widths == [32 + 128, 32 + 128, 32]
