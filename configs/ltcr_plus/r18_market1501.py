@@ -1,4 +1,4 @@
-# All of Market-1501 at half size, within an hour on two cores.
+# All of Market-1501 at half size, within an hour on a CPU.
 _base_ = './r18_market250.py'
 
 train_dataloader = dict(
