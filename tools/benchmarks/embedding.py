@@ -9,7 +9,7 @@ import torch
 from common import Measured, describe_machine, in_new_process, measure
 
 from mmreid_ltcr import ReIDInferencer
-from mmreid_ltcr.hardware import keep_freed_memory
+from mmreid_ltcr.hardware import has_fast_bfloat16, keep_freed_memory
 from mmreid_ltcr.models import ReIDModel
 from mmreid_ltcr.models.description import describe
 from mmreid_ltcr.storage.checkpoint import stamp
@@ -54,7 +54,8 @@ def main() -> None:
             f'torchreid, batches of {n}': in_new_process(torchreid, paths, file, n) for n in (8, 64)
         }
         best = min(measured.seconds for measured in found.values())
-        found |= {name: in_new_process(ours, paths, file, name) for name in ('bfloat16', 'float32')}
+        precisions = ['bfloat16'] * has_fast_bfloat16(torch.device('cpu')) + ['float32']
+        found |= {name: in_new_process(ours, paths, file, name) for name in precisions}
     print(describe_machine())
     for name, (count, seconds, _) in found.items():
         print(f"{name}: {count / seconds:.0f} images/s, {best / seconds:.2f}x torchreid's best")
