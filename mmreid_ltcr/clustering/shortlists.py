@@ -44,16 +44,16 @@ def by_torch(
     offsets = base @ query_mean
     offsets = torch.nn.functional.pad(
         offsets - offsets.mean(), (0, len(padded) - len(base)), value=-9
-    )
-    offsets, scores, lists = offsets.to(dtype), [], []
-    block_scores = _BLOCK_SCORES.get(base.device.type, _BLOCK_SCORES['cpu'])
-    for block in queries.split(max(block_scores // len(base), 256)):
-        values, indexes = _top(
-            inner_products((block - query_mean).to(dtype), padded, offsets), width
-        )
-        scores.append(values.float())
-        lists.append(indexes.int())
-    return torch.cat(scores).cpu().numpy(), torch.cat(lists).cpu().numpy()
+    ).to(dtype)
+    # Results kept in pieces would pin each freed block of scores in the heap, N x N in all.
+    scores = queries.new_empty(len(queries), width)
+    lists = torch.empty_like(scores, dtype=torch.int32)
+    step = max(_BLOCK_SCORES.get(base.device.type, _BLOCK_SCORES['cpu']) // len(base), 256)
+    for start in range(0, len(queries), step):
+        rows = slice(start, start + step)
+        centred = (queries[rows] - query_mean).to(dtype)
+        scores[rows], lists[rows] = _top(inner_products(centred, padded, offsets), width)
+    return scores.cpu().numpy(), lists.cpu().numpy()
 
 
 @cache
