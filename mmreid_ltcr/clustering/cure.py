@@ -45,5 +45,7 @@ def cure(
         stale[[kept, merged]] = True
         gap[stale], nearest[stale] = distances[stale].min(dim=1)
     slots, owner = slots[owner >= 0], owner[owner >= 0]
-    closest = [torch.cdist(block.cpu(), slots).argmin(dim=1) for block in features.split(4096)]
-    return owner[torch.cat(closest)].numpy()
+    labels = torch.empty(len(features), dtype=owner.dtype)
+    for block, found in zip(features.split(4096), labels.split(4096)):
+        found.copy_(owner[torch.cdist(block.cpu(), slots).argmin(dim=1)])
+    return labels.numpy()

@@ -38,7 +38,13 @@ def map_dataset(
     loader = DataLoader(
         dataset, batch_size, sampler=own, num_workers=num_workers, collate_fn=pseudo_collate
     )
-    return gather(torch.cat([work(batch['inputs']) for batch in loader]))[: len(dataset)]
+    # Rows kept in pieces would pin each batch's freed tensors in the heap.
+    for index, batch in enumerate(loader):
+        part = work(batch['inputs'])
+        if index == 0:
+            rows = part.new_empty(share, part.shape[1])
+        rows[index * batch_size :][: len(part)] = part
+    return gather(rows)[: len(dataset)]
 
 
 def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 0) -> Tensor:
