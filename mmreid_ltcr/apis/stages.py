@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mmengine import Config
-from mmengine.dist import barrier, broadcast_object_list, is_main_process
+from mmengine.dist import barrier, is_main_process
 from mmengine.logging import print_log
 
-from ..engine.launch import start_process_group
+from ..engine.launch import from_main, start_process_group
 from ..engine.metrics_hook import METRICS_FILE
 from ..errors import InputError
 from ..storage.atomic import StrPath, remove_drafts, write_text
@@ -111,8 +111,8 @@ def _plan(
 
 def _is_finished(name: str, stage: _Stage) -> bool:
     """The first process's answer. What other settings have produced is never taken over."""
-    answer = [False]
-    if is_main_process():
+
+    def look() -> bool:
         record = stage.folder / _SETTINGS_FILE
         begun = stage.finished() or last_checkpoint(stage.folder)
         if begun and record.exists() and json.loads(record.read_bytes()) != stage.settings:
@@ -120,9 +120,9 @@ def _is_finished(name: str, stage: _Stage) -> bool:
                 f'{stage.folder} holds the {name} stage of other settings. Remove it, or give '
                 f'another {"--work-dir" if name == "adapt" else "--stages-dir"}.'
             )
-        answer = [stage.finished()]
-    broadcast_object_list(answer)
-    return answer[0]
+        return stage.finished()
+
+    return from_main(look)
 
 
 def _run(stage: _Stage, resumable: bool) -> None:

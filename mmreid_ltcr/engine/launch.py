@@ -1,18 +1,21 @@
-"""Starting several processes, on GPUs or on CPUs."""
+"""Several processes, on GPUs or on CPUs: starting them, and keeping them of one mind."""
 
 import os
 import subprocess
+from collections.abc import Callable
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from mmengine.device import get_device
-from mmengine.dist import is_distributed
+from mmengine.dist import broadcast_object_list, is_distributed, is_main_process
 from mmengine.model import MMDistributedDataParallel
 from torch import nn
 
 from ..errors import InputError
 from ..registry import MODEL_WRAPPERS
+
+T = TypeVar('T')
 
 #: The others wait while the first process clusters. The launcher ends them if it fails.
 _PATIENCE = timedelta(hours=3)
@@ -45,6 +48,13 @@ def start_process_group(launcher: str) -> None:
             raise InputError(f'This machine has {gpus} GPU(s). Start at most that many processes.')
         torch.cuda.set_device(local_rank)
     torch.distributed.init_process_group('nccl' if gpus else 'gloo', timeout=_PATIENCE)
+
+
+def from_main(work: Callable[[], T]) -> T:
+    """What ``work`` gives on the first process, on every process."""
+    shared: list[Any] = [work() if is_main_process() else None]
+    broadcast_object_list(shared)
+    return shared[0]
 
 
 @MODEL_WRAPPERS.register_module()

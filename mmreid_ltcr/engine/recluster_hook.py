@@ -3,12 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
 from mmengine.dataset import Compose
-from mmengine.dist import broadcast_object_list, is_main_process
+from mmengine.dist import is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import Tensor
@@ -30,6 +29,7 @@ from ..models.batch import send
 from ..registry import HOOKS, LABELERS
 from ..storage import records
 from .embedding import ThroughPipeline, embed_dataset, map_dataset
+from .launch import from_main
 from .state import CORRECTION, ROUND, Round, bare_model
 
 LABELERS.register_module(module=LooseTightLabeler)
@@ -94,10 +94,12 @@ class ReclusterHook(Hook):
         self._person_ids = column(wrapper.dataset, 'gt_label')
         self._tracks = column(wrapper.dataset, 'track_id')
         if self.prior:
-            self.prior.fit(self._describe(runner, describe_clothes))
+            clothes = self._describe(runner, describe_clothes)
+            if is_main_process():
+                self.prior.fit(clothes)
         if self.scenes and not wrapper.knows_cameras:
             backgrounds = self._describe(runner, describe_background)
-            wrapper.cameras = _from_main(lambda: group_scenes(backgrounds, self.scenes))
+            wrapper.cameras = from_main(lambda: group_scenes(backgrounds, self.scenes))
             count = wrapper.cameras.max() + 1
             runner.logger.info(f'No camera ids: {count} scene(s), found by background, stand in')
 
@@ -115,7 +117,7 @@ class ReclusterHook(Hook):
         features = embed_dataset(
             bare_model(runner), self._images, self.batch_size, self.num_workers
         )
-        pseudo = _from_main(lambda: self._label(runner, features, time.perf_counter() - start))
+        pseudo = from_main(lambda: self._label(runner, features, time.perf_counter() - start))
         self._wrapper.relabel(pseudo)
         published = Round(pseudo, features, self._wrapper.cameras)
         runner.message_hub.update_info(ROUND, published, resumed=False)
@@ -150,13 +152,6 @@ class ReclusterHook(Hook):
         records.write_record(runner.work_dir, runner.epoch + 1, arrays, summary)
         scalars = {f'labels/{name}': value for name, value in summary.items()}
         runner.visualizer.add_scalars(scalars, step=runner.epoch + 1)
-
-
-def _from_main(work: Callable[[], Any]) -> Any:
-    """What ``work`` gives on the first process, on every process."""
-    shared = [work() if is_main_process() else None]
-    broadcast_object_list(shared)
-    return shared[0]
 
 
 def _build(config: dict) -> Callable[..., PseudoLabels]:
