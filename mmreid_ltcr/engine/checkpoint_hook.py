@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.dist import is_main_process
+from mmengine.fileio import LocalBackend, register_backend
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 from torch import Tensor
@@ -15,10 +16,27 @@ from ..errors import InputError
 from ..models.description import describe
 from ..registry import HOOKS
 from ..storage import records
-from ..storage.atomic import atomic_path, remove_drafts, write_text
+from ..storage.atomic import StrPath, atomic_path, remove_drafts, write_text
 from ..storage.checkpoint import LAST_CHECKPOINT, check_format, check_match, stamp
 from .metrics_hook import METRICS_FILE
 from .state import bare_model
+
+_BACKEND = 'mmreid_ltcr_whole_files'
+
+
+@register_backend(_BACKEND)
+class _WholeFiles(LocalBackend):
+    """Writes atomically, and only notes what to remove: mmengine removes before it writes."""
+
+    def __init__(self) -> None:
+        self.outdated: list[StrPath] = []
+
+    def put(self, obj: bytes, filepath: StrPath) -> None:
+        with atomic_path(filepath) as draft:
+            super().put(obj, str(draft))
+
+    def remove(self, filepath: StrPath) -> None:
+        self.outdated.append(filepath)
 
 
 @HOOKS.register_module()
@@ -34,6 +52,7 @@ class ReIDCheckpointHook(CheckpointHook):
     _input_size: tuple[int, ...] | None = None
 
     def before_train(self, runner: Runner) -> None:
+        self.backend_args = {'backend': _BACKEND}
         super().before_train(runner)
         if not is_main_process():
             return
@@ -49,7 +68,9 @@ class ReIDCheckpointHook(CheckpointHook):
         return {int(match[1]): file for match, file in found if match}
 
     def _set_earlier_run_aside(self, runner: Runner) -> None:
-        work_dir, checkpoints = Path(runner.work_dir), list(self._saved().values())
+        work_dir = Path(runner.work_dir)
+        best = Path(self.out_dir).glob('best_*_' + re.sub('{.*?}', '*', self.filename_tmpl))
+        checkpoints = [*self._saved().values(), *best]
         if checkpoints or (work_dir / METRICS_FILE).exists():
             names = (LAST_CHECKPOINT, METRICS_FILE, records.FOLDER)
             others = [file for name in names if (file := work_dir / name).exists()]
@@ -70,20 +91,28 @@ class ReIDCheckpointHook(CheckpointHook):
         self.last_ckpt = str(file)
         if not is_main_process():
             return
-        with atomic_path(file) as draft:
-            runner.save_checkpoint(
-                str(draft.parent),
-                draft.name,
-                save_optimizer=self.save_optimizer,
-                save_param_scheduler=self.save_param_scheduler,
-                meta=meta,
-                by_epoch=self.by_epoch,
-            )
+        runner.save_checkpoint(
+            str(file.parent),
+            file.name,
+            save_optimizer=self.save_optimizer,
+            save_param_scheduler=self.save_param_scheduler,
+            meta=meta,
+            by_epoch=self.by_epoch,
+            backend_args=self.backend_args,
+        )
         write_text(Path(runner.work_dir, LAST_CHECKPOINT), str(file))
         if self.max_keep_ckpts > 0:
             reached = [path for saved, path in sorted(self._saved().items()) if saved <= step]
             for outdated in reached[: -self.max_keep_ckpts]:
                 outdated.unlink()
+
+    def _save_best_checkpoint(self, runner: Runner, metrics: dict) -> None:
+        super()._save_best_checkpoint(runner, metrics)
+        facts = runner.message_hub.runtime_info
+        best = [file for name, file in facts.items() if name.startswith('best_ckpt')]
+        while self.file_backend.outdated:
+            if (file := self.file_backend.outdated.pop()) not in best:
+                Path(file).unlink(missing_ok=True)
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         for name, tensor in _tensors_in(checkpoint):

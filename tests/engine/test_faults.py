@@ -30,16 +30,44 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(data_root, tmp_p
         assert not list(folder.rglob('.epoch*.part'))
 
 
-def test_a_full_disk_keeps_the_last_good_checkpoint(data_root, tmp_path, monkeypatch):
+def fill_the_disk_at(name, monkeypatch):
     put = LocalBackend.put
 
     def filling(self, content, path):
-        if 'epoch_2' in path:
+        if name in path:
             put(self, content[:100], path)
             raise OSError(errno.ENOSPC, 'No space left on device')
         put(self, content, path)
 
     monkeypatch.setattr(LocalBackend, 'put', filling)
+
+
+def test_the_best_checkpoint_goes_only_for_a_whole_better_one(data_root, tmp_path, monkeypatch):
+    class Improving(Hook):
+        priority = 'HIGH'
+
+        def after_val_epoch(self, runner, metrics):
+            metrics['mAP'] = float(runner.epoch)
+
+    def run():
+        config = tiny('ltcr', data_root, tmp_path, train_cfg__val_interval=1)
+        config.default_hooks.checkpoint.update(save_best='mAP', rule='greater')
+        runner = Runner.from_cfg(config)
+        runner.register_hook(Improving())
+        runner.train()
+
+    run()
+    assert [file.name for file in tmp_path.glob('*best*')] == ['best_mAP_epoch_3.pth']
+    fill_the_disk_at('best_mAP_epoch_2', monkeypatch)
+    with pytest.raises(InputError, match='disk is full'):
+        run()
+    assert [file.name for file in tmp_path.glob('*best*')] == ['best_mAP_epoch_1.pth']
+    assert ReIDInferencer(tmp_path / 'best_mAP_epoch_1.pth').size == (32, 16)
+    assert len(list(tmp_path.glob('earlier/*/best_mAP_epoch_3.pth'))) == 1
+
+
+def test_a_full_disk_keeps_the_last_good_checkpoint(data_root, tmp_path, monkeypatch):
+    fill_the_disk_at('epoch_2', monkeypatch)
     with pytest.raises(InputError, match='disk is full.*--resume'):
         train(tiny('ltcr', data_root, tmp_path, default_hooks__checkpoint__max_keep_ckpts=1))
     assert [file.name for file in tmp_path.glob('*epoch*')] == ['epoch_1.pth']
