@@ -1,6 +1,4 @@
-_base_ = '../ltcr/vit_msmt17.py'
+_base_ = ['../ltcr/vit_msmt17.py', '../_base_/ltcr_plus_parts.py']
 
-proxy = dict(type='CameraProxyLoss', loss_weight=2)  # Half of beta.
-model = dict(flip_average=True, head=dict(losses=dict(proxy=proxy)))
-cameras = dict(standardise=True, aware_jaccard=True, drop_one_camera_clusters=True)
-default_hooks = dict(recluster=dict(labeler=dict(cameras=cameras), clothes_prior=dict(), scenes=8))
+model = _base_.plus.model
+default_hooks = dict(recluster=_base_.plus.recluster)
