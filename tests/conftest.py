@@ -1,4 +1,5 @@
 import pytest
+import torch
 from hypothesis import settings
 from mmengine.registry import DefaultScope
 
@@ -15,6 +16,7 @@ settings.load_profile('quick')
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv('XDG_CACHE_HOME', str(tmp_path / 'user_cache'))
+    torch.manual_seed(0)  # A test draws the same numbers, whichever ran before it.
     with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
         yield
 
