@@ -2,6 +2,7 @@
 plus = dict(
     model=dict(
         flip_average=True,
+        neck=dict(whiten=True),
         head=dict(losses=dict(proxy=dict(type='CameraProxyLoss', loss_weight=2))),
     ),
     recluster=dict(

@@ -1,7 +1,7 @@
 _base_ = '../ltcr/r18_market250.py'
 
 losses = dict(contrast=dict(beta=1), proxy=dict(type='CameraProxyLoss'))
-model = dict(bn_group_size=32, flip_average=True, head=dict(losses=losses))
+model = dict(bn_group_size=32, flip_average=True, neck=dict(whiten=True), head=dict(losses=losses))
 cameras = dict(standardise=True, aware_jaccard=True, drop_one_camera_clusters=True)
 labeler = dict(k1=20, silhouette_ks=(20, 40, 60), cameras=cameras)
 default_hooks = dict(

@@ -6,10 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.dist import is_main_process
 from mmengine.fileio import LocalBackend, register_backend
 from mmengine.hooks import CheckpointHook
-from mmengine.runner import Runner
+from mmengine.runner import BaseLoop, Runner
 from torch import Tensor
 
 from ..errors import InputError
@@ -124,6 +125,9 @@ class ReIDCheckpointHook(CheckpointHook):
         # The log's buffers are objects, and the log files hold their numbers already.
         hub = checkpoint['message_hub']
         hub.update(log_scalars={}, resumed_keys=dict.fromkeys(hub['runtime_info'], True))
+        for name, value in hub['runtime_info'].items():
+            if isinstance(value, np.generic):  # Such as the time left. torch.load refuses them.
+                hub['runtime_info'][name] = value.item()
         config, size = runner.cfg.get('model'), self._input_size
         if isinstance(config, dict) and 'backbone' in config and size:
             loads_bgr = 'LoadImageFromFile' in str(runner.cfg.get('train_dataloader'))
@@ -139,10 +143,13 @@ class ReIDCheckpointHook(CheckpointHook):
             k.removeprefix('module.'): v
             for k, v in checkpoint.get('state_dict', checkpoint).items()
         }
-        if not runner._resume:  # A classifier belongs to the identities of one training set.
-            expected, found = _without_head(expected), _without_head(found)
-            heads = {k: v for k, v in bare_model(runner).state_dict().items() if k not in expected}
-            checkpoint['state_dict'] = found | heads
+        if not runner._resume:
+            # A classifier belongs to one training set. So does a whitening, which training fits.
+            trains = isinstance(runner._train_loop, BaseLoop)
+            anew = ('head.', 'neck.whitening.') if trains else ('head.',)
+            own = {k: expected.pop(k) for k in list(expected) if k.startswith(anew)}
+            found = {k: v for k, v in found.items() if not k.startswith(anew)}
+            checkpoint['state_dict'] = found | own
         check_match(expected, found, 'Use the config that the checkpoint was trained with.')
 
 
@@ -153,7 +160,3 @@ def _tensors_in(content: Any, name: str = '') -> Iterator[tuple[str, Tensor]]:
     elif isinstance(content, dict):
         for key, value in content.items():
             yield from _tensors_in(value, key)
-
-
-def _without_head(state: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name: tensor for name, tensor in state.items() if not name.startswith('head.')}

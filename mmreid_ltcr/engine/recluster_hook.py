@@ -26,6 +26,7 @@ from ..datasets.base import column
 from ..errors import InputError, check_count
 from ..evaluation import summarise_labels
 from ..models.batch import send
+from ..models.neck import Whitening
 from ..registry import HOOKS, LABELERS
 from ..storage import records
 from .embedding import ThroughPipeline, embed_dataset, map_dataset
@@ -42,7 +43,7 @@ class ReclusterHook(Hook):
 
     All processes embed, and the first one clusters. The result is published for the other hooks,
     logged, and written to ``WORK_DIR/records``. Samples that share a ``track_id`` are clustered
-    as one.
+    as one. A ``Whitening`` in the model is fitted to the clusters; they are found without it.
 
     Args:
         labeler: A config from the ``LABELERS`` registry, or any function
@@ -114,11 +115,15 @@ class ReclusterHook(Hook):
 
     def before_train_epoch(self, runner: Runner) -> None:
         start = time.perf_counter()
-        features = embed_dataset(
-            bare_model(runner), self._images, self.batch_size, self.num_workers
-        )
+        model = bare_model(runner)
+        whitenings = [module for module in model.modules() if isinstance(module, Whitening)]
+        for whitening in whitenings:
+            whitening.reset()
+        features = embed_dataset(model, self._images, self.batch_size, self.num_workers)
         pseudo = from_main(lambda: self._label(runner, features, time.perf_counter() - start))
         self._wrapper.relabel(pseudo)
+        for whitening in whitenings:
+            whitening.fit(features, torch.tensor(pseudo.labels, device=features.device).long())
         published = Round(pseudo, features, self._wrapper.cameras)
         runner.message_hub.update_info(ROUND, published, resumed=False)
 

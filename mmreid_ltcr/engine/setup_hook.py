@@ -9,6 +9,7 @@ from ..datasets.base import column
 from ..datasets.samplers import GlobalSampler
 from ..errors import InputError
 from ..models import IdentityLoss, MemoryLoss, ReIDModel
+from ..models.neck import Whitening
 from ..registry import HOOKS
 from .memory_hook import MemoryUpdateHook
 from .recluster_hook import ReclusterHook
@@ -58,6 +59,10 @@ def _check_labels(runner: Runner) -> None:
     relabelled = isinstance(dataset, CredibleSampleDataset)
     if relabelled and lacks(ReclusterHook):
         raise InputError('CredibleSampleDataset gets its labels from a ReclusterHook. Add one.')
+    if lacks(ReclusterHook) and any(isinstance(m, Whitening) for m in runner.model.modules()):
+        raise InputError(
+            "The neck's whitening needs a ReclusterHook. Add one, or set whiten=False."
+        )
     for loss in bare_model(runner).modules():
         if isinstance(loss, MemoryLoss) and (lacks(MemoryUpdateHook) or lacks(ReclusterHook)):
             raise InputError(

@@ -19,6 +19,37 @@ class GeM(nn.Module):
         return (logs * self.power).exp().mean(dim=(2, 3)).pow(1 / self.power)
 
 
+class Whitening(nn.Module):
+    """Outside training, shrinks the directions in which one person's images differ.
+
+    This is within-class covariance normalisation (Hatch et al., 2006), with clusters for classes.
+    """
+
+    matrix: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.register_buffer('matrix', torch.eye(channels))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features if self.training else features @ self.matrix
+
+    def reset(self) -> None:
+        """Let features pass unchanged."""
+        nn.init.eye_(self.matrix)
+
+    def fit(self, features: Tensor, labels: Tensor) -> None:
+        """Take (N, D) features that passed unchanged, and their (N,) clusters. Outliers are -1."""
+        members, labels = features[labels >= 0], labels[labels >= 0]
+        sums = members.new_zeros(int(labels.max()) + 1, len(self.matrix))
+        centres = sums.index_add(0, labels, members) / labels.bincount()[:, None]
+        members -= centres[labels]
+        variances, axes = torch.linalg.eigh((members.T @ members).double())
+        # The fewer samples there are for each dimension, the less their spread is believed.
+        floor = (variances.mean() + 1e-6) * (1 + 4 * len(axes) / len(members))
+        self.matrix.copy_(axes * (1 + variances.clamp_min(0) / floor).rsqrt() @ axes.T)
+
+
 @MODELS.register_module()
 class BNNeck(nn.Module):
     """Pooling, then BatchNorm with a frozen bias (Luo et al., 2019), always in full precision.
@@ -28,13 +59,17 @@ class BNNeck(nn.Module):
     Args:
         in_channels: D. ``ReIDModel`` fills it in for backbones that state it.
         pooling: ``'avg'`` or ``'gem'``, for backbones that give (B, D, H, W) maps.
+        whiten: Whether a ``Whitening`` follows the BatchNorm. ``ReclusterHook`` fits it.
     """
 
-    def __init__(self, in_channels: int | None = None, pooling: str = 'avg') -> None:
+    def __init__(
+        self, in_channels: int | None = None, pooling: str = 'avg', whiten: bool = False
+    ) -> None:
         super().__init__()
         self.gem = GeM() if check_choice('pooling', pooling, ('avg', 'gem')) == 'gem' else None
         self.bn = nn.BatchNorm1d(check_count("BNNeck's in_channels", in_channels))
         self.bn.bias.requires_grad_(False)
+        self.whitening = Whitening(self.bn.num_features) if whiten else nn.Identity()
 
     def forward(self, inputs: Tensor | tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
         features = (inputs if isinstance(inputs, Tensor) else inputs[-1]).to(self.bn.weight.dtype)
@@ -46,4 +81,4 @@ class BNNeck(nn.Module):
         with torch.autocast(features.device.type, enabled=False):
             if features.ndim == 4:
                 features = self.gem(features) if self.gem else features.mean(dim=(2, 3))
-            return features, self.bn(features)
+            return features, self.whitening(self.bn(features))

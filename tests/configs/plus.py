@@ -4,6 +4,7 @@ model = dict(
     data_preprocessor=dict(augments=[dict(type='BatchColour'), dict(type='BatchErase')]),
     head=dict(losses=dict(proxy=dict(type='CameraProxyLoss'))),
     flip_average=True,
+    neck=dict(whiten=True),
 )
 cameras = dict(standardise=True, drop_one_camera_clusters=True)
 default_hooks = dict(recluster=dict(labeler=dict(cameras=cameras), clothes_prior=dict(), scenes=8))

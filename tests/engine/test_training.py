@@ -46,6 +46,12 @@ def test_a_run_leaves_checkpoints_records_scores_and_a_log(trained):
         assert f' {name}: ' in line
 
 
+def test_torch_alone_opens_a_checkpoint(trained):
+    script = 'import sys, torch; torch.load(sys.argv[1], weights_only=True)'
+    done = run(sys.executable, '-c', script, trained / 'epoch_2.pth')
+    assert done.returncode == 0, done.stderr
+
+
 def test_testing_a_checkpoint_gives_the_runs_scores(trained, data_root, tmp_path):
     scores = apis.test(tiny('ltcr', data_root, tmp_path), trained / 'epoch_3.pth')
     assert scores == json.loads((trained / 'metrics.json').read_text())
