@@ -48,7 +48,7 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == 'glibc':
         trim_threshold, mmap_threshold = -1, -3
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 1 << 30)
+        mallopt(trim_threshold, -1)
         mallopt(mmap_threshold, 1 << 28)
 
 
@@ -59,7 +59,7 @@ def map_blocks(work: Callable[[slice], T], count: int, block: int = 1024) -> lis
     The slices do not depend on the number of threads, so neither does the result.
     """
     slices = [slice(start, min(start + block, count)) for start in range(0, count, block)]
-    if len(slices) <= 1:
+    if len(slices) <= 1 or torch.get_num_threads() == 1:
         return [work(part) for part in slices]
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         return list(pool.map(work, slices))

@@ -14,7 +14,8 @@ from ..datasets.demo import draw_people
 from ..errors import InputError
 from ..models import ReIDModel
 from ..storage.atomic import StrPath, atomic_path, check_new
-from ..storage.images import Size, decode_images, images_below
+from ..storage.folders import images_below
+from ..storage.images import Size, decode_images
 from .inferencer import ReIDInferencer
 
 MIN_COSINE = 0.9999

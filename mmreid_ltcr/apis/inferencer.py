@@ -1,27 +1,27 @@
-"""Using a trained model, from nothing but its checkpoint."""
+"""Using a model, from nothing but its file."""
 
-import hashlib
-import json
-import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
-from PIL import Image
 
 from ..clustering.arrays import unit_rows
 from ..clustering.neighbours import listed_distances, search
-from ..errors import InputError, check_count
+from ..errors import InputError, check_choice, check_count
 from ..hardware import pick_device
-from ..models.description import rebuild
 from ..storage.atomic import StrPath
-from ..storage.checkpoint import check_match, description_of, read_tensor_file
 from ..storage.embeddings import Embeddings
-from ..storage.images import ImageSource, decode_blocks
+from ..storage.images import FILTERS, Size, decode_blocks
+from ..storage.pixels import ImageSource, is_one_image
+from ..weights import read_model
+
+if TYPE_CHECKING:
+    from ..models import ReIDModel
 
 Images = ImageSource | Iterable[ImageSource]
+_ORDERS = ('rgb', 'bgr')
 
 
 class Matches(NamedTuple):
@@ -31,22 +31,19 @@ class Matches(NamedTuple):
     similarities: np.ndarray  #: (Q, top) cosines.
 
 
-def _is_single(images: Any) -> bool:
-    if isinstance(images, np.ndarray):
-        return images.dtype.kind not in 'OU' and images.ndim < 4
-    return isinstance(images, str | os.PathLike | Image.Image)
-
-
 class ReIDInferencer:
-    """Embeds person crops as evaluation did. It needs no config, data set or network.
+    """Embeds person crops as evaluation did. It needs no config or data set.
 
-    Images are paths, PIL images or uint8 RGB arrays: one of them, or any iterable.
+    Images are paths, PIL images, or uint8 arrays or tensors: one of them, or any iterable.
 
     Args:
-        checkpoint: A file that training saved.
+        checkpoint: A file that training saved, its work dir, or published weights.
         device: By default a GPU if there is one.
         precision: Replaces the precision that the model was evaluated in; see ``ReIDModel``.
         batch_size: Images decoded and embedded at once.
+        channel_order: Of arrays and tensors: ``'rgb'``, or ``'bgr'`` for OpenCV's. Each method
+            takes it too.
+        lazy_init: Whether to build the network only once an image needs it.
     """
 
     def __init__(
@@ -55,46 +52,66 @@ class ReIDInferencer:
         device: str | None = None,
         precision: str | None = None,
         batch_size: int = 64,
+        channel_order: str = 'rgb',
+        lazy_init: bool = False,
     ) -> None:
         self.batch_size = check_count('batch_size', batch_size)
-        content = read_tensor_file(checkpoint)
-        self._description = description_of(content)
-        self.model, self.size = rebuild(self._description, precision)
-        stored = content.get('state_dict', {})
-        weights = {k: v for k, v in stored.items() if k.startswith(('backbone.', 'neck.'))}
-        check_match(self.model.state_dict(), weights, f'{checkpoint} is damaged.')
-        self.model.load_state_dict(weights)
-        self.model.to(pick_device(device)).eval()
+        self.channel_order = check_choice('channel_order', channel_order, _ORDERS)
+        self._source, self._device, self._precision = str(checkpoint), device, precision
+        self._weights = read_model(checkpoint)
+        #: A digest of the weights and preprocessing. Only embeddings of one id can be compared.
+        self.model_id = self._weights.model_id
+        self._description = self._weights.description or {}
+        #: The filter that brings images to the model's ``size``.
+        self.resize = check_choice('resize', str(self._description.get('resize', 'bicubic')), FILTERS)
+        if not lazy_init:
+            self.model  # noqa: B018
 
     @cached_property
-    def model_id(self) -> str:
-        """A digest of the weights and preprocessing. Only embeddings of one id can be compared."""
-        digest = hashlib.sha256(json.dumps(self._description, sort_keys=True).encode())
-        for _, tensor in sorted(self.model.state_dict().items()):
-            digest.update(tensor.float().cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+    def model(self) -> 'ReIDModel':
+        from ..models.description import rebuild  # Stored embeddings need none of its imports.
 
-    @torch.inference_mode()
+        model = rebuild(self._weights, self._source, self._precision)
+        del self._weights
+        return model.to(pick_device(self._device)).eval()
+
+    @property
+    def size(self) -> Size:
+        """The (height, width) that the model takes."""
+        from ..models.description import input_size
+
+        return input_size(self._description)
+
     def embed_pixels(self, pixels: np.ndarray) -> np.ndarray:
         """Embed (B, 3, height, width) uint8 RGB images that have the model's ``size`` already."""
-        inputs = self.model.data_preprocessor.normalise(torch.from_numpy(pixels))
-        return unit_rows(self.model(inputs), 'The embeddings').cpu().numpy()
+        vectors = self.model.embed_pixels(torch.from_numpy(pixels)).float().cpu().numpy()
+        if not np.isfinite(vectors).all():
+            raise InputError(
+                f"{self._source} gives NaN or infinity. Check its weights, or use precision='float32'."
+            )
+        return vectors
 
-    def embed_blocks(self, images: Any) -> Iterator[np.ndarray]:
+    def embed_blocks(self, images: Any, channel_order: str | None = None) -> Iterator[np.ndarray]:
         """The embeddings a batch at a time, in constant memory."""
-        sources = [images] if _is_single(images) else images
-        return map(self.embed_pixels, decode_blocks(sources, self.size, self.batch_size))
+        bgr = check_choice('channel_order', channel_order or self.channel_order, _ORDERS) == 'bgr'
+        sources = [images] if is_one_image(images) else images
+        blocks = decode_blocks(sources, self.size, self.batch_size, self.resize, bgr)
+        return map(self.embed_pixels, blocks)
 
-    def embed(self, images: Images) -> np.ndarray:
-        """(N, D) float32 unit vectors, whose dot products are cosine similarities."""
-        if blocks := list(self.embed_blocks(images)):
-            return np.concatenate(blocks)
+    @cached_property
+    def _no_vectors(self) -> np.ndarray:
         return self.embed_pixels(np.zeros((1, 3, *self.size), np.uint8))[:0]
 
-    def vectors_of(self, images: Images | Embeddings) -> np.ndarray:
+    def embed(self, images: Images, channel_order: str | None = None) -> np.ndarray:
+        """(N, D) float32 unit vectors, whose dot products are cosine similarities."""
+        return np.concatenate(list(self.embed_blocks(images, channel_order)) or [self._no_vectors])
+
+    def vectors_of(
+        self, images: Images | Embeddings, channel_order: str | None = None
+    ) -> np.ndarray:
         """``embed(images)``; or the vectors of an embedding file, if this model made them."""
         if not isinstance(images, Embeddings):
-            return self.embed(images)
+            return self.embed(images, channel_order)
         if images.model_id != self.model_id:
             raise InputError(
                 f'The embeddings were made by model {images.model_id}, and this is model '
@@ -102,16 +119,29 @@ class ReIDInferencer:
             )
         return images.vectors
 
-    def compare(self, first: Images | Embeddings, second: Images | Embeddings) -> Any:
+    def compare(
+        self,
+        first: Images | Embeddings,
+        second: Images | Embeddings,
+        channel_order: str | None = None,
+    ) -> Any:
         """The cosine similarity: a float for two images, else an (N, M) array."""
-        similarities = self.vectors_of(first) @ self.vectors_of(second).T
-        return similarities.item() if _is_single(first) and _is_single(second) else similarities
+        rows, columns = (self.vectors_of(side, channel_order) for side in (first, second))
+        similarities = rows @ columns.T
+        return similarities.item() if is_one_image(first) and is_one_image(second) else similarities
 
     def search(
-        self, queries: Images | Embeddings, gallery: Images | Embeddings, top: int = 10
+        self,
+        queries: Images | Embeddings,
+        gallery: Images | Embeddings,
+        top: int = 10,
+        channel_order: str | None = None,
     ) -> Matches:
-        """The ``top`` most similar gallery images for each query."""
-        wanted = unit_rows(self.vectors_of(queries), 'The queries')
-        base = unit_rows(self.vectors_of(gallery), 'The gallery')
-        indexes = search(wanted, base, min(check_count('top', top), len(base)))
-        return Matches(indexes, 1 - listed_distances(wanted.numpy(), base.numpy(), indexes) / 2)
+        """The ``top`` most similar gallery images for each query, or all of a smaller gallery."""
+        wanted, base = (self.vectors_of(side, channel_order) for side in (queries, gallery))
+        shape = len(wanted), min(check_count('top', top), len(base))
+        if 0 in shape:
+            return Matches(np.empty(shape, np.int32), np.empty(shape, np.float32))
+        rows, others = unit_rows(wanted, 'The queries'), unit_rows(base, 'The gallery')
+        indexes = search(rows, others, shape[1])
+        return Matches(indexes, 1 - listed_distances(rows.numpy(), others.numpy(), indexes) / 2)

@@ -14,7 +14,7 @@ from ..clustering import LooseTightLabeler
 from ..datasets.collection import Crop, list_crops
 from ..datasets.thinning import thin_tracks
 from ..errors import InputError, check_count
-from ..models.backbones.weights import locate_weights, read_weights
+from ..weights import locate_weights, read_weights
 from ..models.description import model_config
 from ..storage.atomic import StrPath, write_text
 from ..storage.checkpoint import description_of, is_stamped, read_tensor_file

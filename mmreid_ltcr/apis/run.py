@@ -16,7 +16,7 @@ from mmengine.runner import Runner
 from ..engine.launch import start_process_group
 from ..errors import InputError
 from ..hardware import keep_freed_memory
-from ..models.backbones.weights import locate_weights
+from ..weights import locate_weights
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import check_format, existing_file, last_checkpoint, read_tensor_file
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from mmengine.dataset import BaseDataset
 
-from ..errors import InputError, check_count
+from ..errors import InputError, check_choice, check_count
 from ..storage.image_cache import ImageCache
+from ..storage.images import FILTERS
 
 #: What a sample carries besides its image, and the value that stands for "unknown".
 FIELDS = {'gt_label': -1, 'camera_id': -1, 'is_query': False}
@@ -21,6 +22,10 @@ def column(dataset: Any, name: str) -> np.ndarray:
     return np.array([dataset.get_data_info(index).get(name, -1) for index in range(len(dataset))])
 
 
+def has_pipeline(dataset: Any) -> bool:
+    return bool(getattr(getattr(dataset, 'pipeline', None), 'transforms', None))
+
+
 class ReIDDataset(BaseDataset):
     """Person crops. Subclasses implement ``load_data_list``.
 
@@ -31,16 +36,17 @@ class ReIDDataset(BaseDataset):
     Args:
         size: The (height, width) of the decoded images.
         cache_dir: Where a large set's decoded images are kept. By default ``~/.cache/mmreid_ltcr``.
+        resize: The filter that brings them to that size: ``'bicubic'`` or ``'bilinear'``.
         **kwargs: The arguments of mmengine's ``BaseDataset``.
     """
 
     def __init__(
-        self, size: Sequence[int] = (256, 128), cache_dir: str | None = None, **kwargs: Any
+        self, size: Sequence[int] = (256, 128), cache_dir: str | None = None, resize: str = 'bicubic', **kwargs: Any
     ) -> None:
         if not isinstance(size, list | tuple) or len(size) != 2:
             raise InputError(f'size must be (height, width), not {size!r}.')
         self.size = check_count('The height', size[0]), check_count('The width', size[1])
-        self.cache_dir = cache_dir
+        self.cache_dir, self.resize = cache_dir, check_choice('resize', resize, FILTERS)
         self._cache: ImageCache | None = None
         super().__init__(**{'serialize_data': False, **kwargs})
 
@@ -51,7 +57,8 @@ class ReIDDataset(BaseDataset):
 
     def _decode(self) -> None:
         if not self.pipeline.transforms:
-            self._cache = ImageCache(self.column('img_path').tolist(), self.size, self.cache_dir)
+            paths = self.column('img_path').tolist()
+            self._cache = ImageCache(paths, self.size, self.cache_dir, self.resize)
             self._fields = {name: self.column(name).tolist() for name in FIELDS}
 
     def get_subset_(self, indices: Sequence[int] | int) -> None:

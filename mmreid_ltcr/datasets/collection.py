@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..registry import DATASETS
 from ..storage.atomic import StrPath
-from ..storage.images import SUFFIXES, images_below
+from ..storage.folders import SUFFIXES, images_below
 from ..storage.table import Row, read_table
 from .base import ReIDDataset
 

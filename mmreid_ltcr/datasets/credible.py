@@ -33,6 +33,8 @@ class CredibleSampleDataset:
         self.knows_cameras = bool((given != -1).any())
         #: (N,) each sample's camera, counted from 0. ``ReclusterHook`` may put scenes here.
         self.cameras = np.unique(given, return_inverse=True)[1]
+        #: (N, C, H, W) served in the place of the images. ``TrunkCacheHook`` puts them here.
+        self.maps: np.ndarray | None = None
         # For each index: the sample it serves, its own label, its tight label and its silhouette.
         self._table = torch.full((len(self.dataset), 4), -1, dtype=torch.float64).share_memory_()
 
@@ -74,6 +76,8 @@ class CredibleSampleDataset:
     def __getitem__(self, index: int) -> dict:
         sample, fields = self._look_up(index)
         item = dict(self.dataset[sample])
+        if self.maps is not None:
+            item['inputs'] = torch.from_numpy(self.maps[sample])
         packed = item.get('data_samples')
         if packed is None:
             return item | fields

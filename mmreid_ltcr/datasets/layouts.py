@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..storage.images import image_names
+from ..storage.folders import image_names
 
 _MARKET_NAME = re.compile(r'(-1|\d{1,9})_c(\d{1,9})(?!\d)', re.ASCII | re.IGNORECASE)
 _MSMT_NAME = re.compile(r'\d+_\d+_(\d{1,9})_', re.ASCII)

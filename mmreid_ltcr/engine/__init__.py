@@ -1,5 +1,6 @@
 """Hooks for mmengine's stock Runner, and the start of several processes."""
 
+from .calibration_hook import CalibrationHook
 from .checkpoint_hook import ReIDCheckpointHook
 from .correction_hook import CorrectionMatrixHook
 from .launch import ReIDDataParallel
@@ -10,8 +11,10 @@ from .recluster_hook import ReclusterHook
 from .seed_hook import EpochSeedHook
 from .setup_hook import SetupCheckHook
 from .sheet_hook import ClusterSheetHook
+from .trunk_hook import TrunkCacheHook
 
 __all__ = [
+    'CalibrationHook',
     'ClusterSheetHook',
     'CorrectionMatrixHook',
     'DeferredInfoHook',
@@ -22,4 +25,5 @@ __all__ = [
     'ReIDDataParallel',
     'ReclusterHook',
     'SetupCheckHook',
+    'TrunkCacheHook',
 ]

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..models.description import describe
+from ..models.preprocessor import are_maps
 from ..registry import HOOKS
 from ..storage import records
 from ..storage.atomic import StrPath, atomic_path, remove_drafts, write_text
@@ -85,7 +86,11 @@ class ReIDCheckpointHook(CheckpointHook):
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
         if batch_idx == 0 and isinstance(image := data_batch['inputs'][0], Tensor):
-            self._input_size = tuple(image.shape[-2:])
+            images = runner.train_dataloader.dataset
+            while hasattr(images, 'dataset') or hasattr(images, 'datasets'):
+                images = images.dataset if hasattr(images, 'dataset') else images.datasets[0]
+            self._input_size = images.size if are_maps(image[None]) else tuple(image.shape[-2:])
+            self._resize = getattr(images, 'resize', 'bicubic')
 
     def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict) -> None:
         file = Path(self.out_dir, self.filename_tmpl.format(step))
@@ -131,7 +136,7 @@ class ReIDCheckpointHook(CheckpointHook):
         config, size = runner.cfg.get('model'), self._input_size
         if isinstance(config, dict) and 'backbone' in config and size:
             loads_bgr = 'LoadImageFromFile' in str(runner.cfg.get('train_dataloader'))
-            stamp(checkpoint, describe(config, bare_model(runner), size, loads_bgr))
+            stamp(checkpoint, describe(config, bare_model(runner), size, self._resize, loads_bgr))
         else:
             stamp(checkpoint, None)
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from mmengine.dataset import pseudo_collate
 from mmengine.dist import get_dist_info
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from ..models import ReIDModel
 from ..models.batch import gather
 from ..models.head import embedding_of
 
@@ -24,6 +26,19 @@ class ThroughPipeline(Dataset):
 
     def __getitem__(self, index: int) -> dict:
         return self.pipeline(self.dataset.get_data_info(index))
+
+
+class Rows(Dataset):
+    """An array's rows as a data set's ``inputs``."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> dict:
+        return {'inputs': torch.from_numpy(self.rows[index])}
 
 
 @torch.no_grad()
@@ -54,8 +69,10 @@ def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 
         images = model.data_preprocessor({'inputs': inputs})['inputs']
         return embedding_of(model.extract_feat(images))
 
-    was_training = model.training
+    was_training, work = model.training, embed
     model.eval()
-    embeddings = map_dataset(embed, dataset, batch_size, num_workers)
+    if isinstance(model, ReIDModel):
+        work = model.in_runtime(embed, dataset[0]['inputs'][None])
+    embeddings = map_dataset(work, dataset, batch_size, num_workers)
     model.train(was_training)
     return embeddings

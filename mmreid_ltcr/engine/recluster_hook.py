@@ -22,14 +22,14 @@ from ..clustering.appearance import (
 from ..clustering.radius import is_degenerate
 from ..clustering.tracks import label_tracks
 from ..datasets import CredibleSampleDataset
-from ..datasets.base import column
+from ..datasets.base import column, has_pipeline
 from ..errors import InputError, check_count
 from ..evaluation import summarise_labels
 from ..models.batch import send
 from ..models.neck import Whitening
 from ..registry import HOOKS, LABELERS
 from ..storage import records
-from .embedding import ThroughPipeline, embed_dataset, map_dataset
+from .embedding import Rows, ThroughPipeline, embed_dataset, map_dataset
 from .launch import from_main
 from .state import CORRECTION, ROUND, Round, bare_model
 
@@ -87,7 +87,7 @@ class ReclusterHook(Hook):
         self._wrapper, self._images = wrapper, wrapper.dataset
         if self.pipeline:
             self._images = ThroughPipeline(wrapper.dataset, self.pipeline)
-        elif getattr(getattr(wrapper.dataset, 'pipeline', None), 'transforms', None):
+        elif has_pipeline(wrapper.dataset):
             raise InputError(
                 'The training set has a pipeline, which may augment. Give ReclusterHook a '
                 'pipeline without augmentation, usually the test pipeline.'
@@ -119,7 +119,8 @@ class ReclusterHook(Hook):
         whitenings = [module for module in model.modules() if isinstance(module, Whitening)]
         for whitening in whitenings:
             whitening.reset()
-        features = embed_dataset(model, self._images, self.batch_size, self.num_workers)
+        inputs = self._images if self._wrapper.maps is None else Rows(self._wrapper.maps)
+        features = embed_dataset(model, inputs, self.batch_size, self.num_workers)
         pseudo = from_main(lambda: self._label(runner, features, time.perf_counter() - start))
         self._wrapper.relabel(pseudo)
         for whitening in whitenings:

@@ -8,6 +8,8 @@ from mmengine.runner import Runner
 from torch import Tensor
 
 from ..clustering import PseudoLabels
+from ..datasets import CredibleSampleDataset
+from ..datasets.base import has_pipeline
 from ..errors import InputError
 
 #: Keys in the Runner's message hub. Neither is saved with it.
@@ -30,6 +32,15 @@ def current_round(runner: Runner, asker: object) -> Round:
             f'{type(asker).__name__} needs a ReclusterHook of higher priority. Add one.'
         )
     return published
+
+
+def training_images(runner: Runner, asker: object) -> Any:
+    """The training set without its pseudo-labels. It must serve images as they are."""
+    dataset = runner.train_dataloader.dataset
+    dataset = dataset.dataset if isinstance(dataset, CredibleSampleDataset) else dataset
+    if has_pipeline(dataset):
+        raise InputError(f'{type(asker).__name__} needs a data set without a pipeline.')
+    return dataset
 
 
 def bare_model(runner: Runner) -> Any:

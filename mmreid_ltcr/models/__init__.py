@@ -1,7 +1,7 @@
 """The Re-ID model and its parts."""
 
-from .augment import BatchAugment, BatchColour, BatchCrop, BatchErase, BatchFlip
-from .backbones import ReIDResNet, ReIDViT, TimmBackbone
+from .augment import BatchAugment, BatchColour, BatchCrop, BatchErase, BatchFlip, BatchStripe
+from .backbones import OSNet, ReIDResNet, ReIDViT, TimmBackbone
 from .head import ReIDHead
 from .losses import (
     BatchHardTripletLoss,
@@ -25,11 +25,13 @@ __all__ = [
     'BatchErase',
     'BatchFlip',
     'BatchHardTripletLoss',
+    'BatchStripe',
     'CameraProxyLoss',
     'IdentityLoss',
     'LooseTightContrastiveLoss',
     'MemoryBank',
     'MemoryLoss',
+    'OSNet',
     'ReIDDataPreprocessor',
     'ReIDHead',
     'ReIDModel',

@@ -86,6 +86,22 @@ class BatchErase(BatchAugment):
 
 
 @MODELS.register_module()
+class BatchStripe(BatchAugment):
+    """Zeroes a horizontal stripe, of up to ``most`` of the height, in ``prob`` of a batch's maps."""
+
+    draws = 3
+
+    def __init__(self, prob: float = 0.5, most: float = 0.4) -> None:
+        super().__init__()
+        self.prob, self.most = check_range('prob', prob, 0, 1), check_range('most', most, 0, 1)
+
+    def forward(self, maps: Tensor, draws: Tensor) -> Tensor:
+        chance, share, place = draws.T
+        rows = _span(maps.shape[2], share * self.most * maps.shape[2] * (chance < self.prob), place)
+        return maps * ~rows[:, None, :, None]
+
+
+@MODELS.register_module()
 class BatchColour(BatchAugment):
     """Changes the light as another camera might. Each factor is drawn from 1 +- its argument.
 

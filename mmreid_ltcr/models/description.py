@@ -3,6 +3,7 @@
 A description comes from a file, so it may name only registered layers, and nothing that loads.
 """
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -14,13 +15,18 @@ from torch import nn
 
 from ..errors import InputError, check_count
 from ..registry import MODELS
-from ..storage.images import MAX_PIXELS, Size
+from ..storage.checkpoint import check_match
+from ..storage.images import Size
+from ..storage.pixels import MAX_PIXELS
+from ..weights import Weights
 from .reid_model import ReIDModel
 
 #: Arguments that say where first weights come from. The checkpoint has its own.
 _LOADING = ('weights', 'init_cfg', 'pretrained', '_scope_')
 #: The parts of mmpretrain whose layers neither read files nor download.
 _TRUSTED = ('mmpretrain.models.backbones', 'mmpretrain.models.necks', 'mmpretrain.models.utils')
+#: mmengine's default scope belongs to the whole process, so one thread borrows it at a time.
+_OWN_SCOPE = threading.Lock()
 
 
 def _plain(config: Any) -> Any:
@@ -44,7 +50,7 @@ def _described(config: Any, module: nn.Module | None) -> Any:
 
 
 def describe(
-    config: Mapping[str, Any], model: nn.Module, size: Sequence[int], loads_bgr: bool
+    config: Mapping[str, Any], model: nn.Module, size: Sequence[int], resize: str, loads_bgr: bool
 ) -> dict[str, Any]:
     """Describe a ``ReIDModel`` or an ``ImageClassifier`` that was built from ``config``."""
     preprocessor = model.data_preprocessor
@@ -55,6 +61,7 @@ def describe(
         'flip_average': getattr(model, 'flip_average', False),
         'takes_bgr': loads_bgr != getattr(preprocessor, 'to_rgb', False),
         'size': list(size),
+        'resize': resize,
         **{
             name: getattr(preprocessor, name).flatten().tolist()
             if hasattr(preprocessor, name)
@@ -108,25 +115,38 @@ def _damage_explained() -> Iterator[None]:
 
 
 @_damage_explained()
-def model_config(description: Mapping[str, Any]) -> tuple[dict[str, Any], Size]:
-    """The checked arguments of the described ``ReIDModel``, and its input's (height, width)."""
+def input_size(description: Mapping[str, Any]) -> Size:
+    """The (height, width) that the described model takes."""
     height, width = (check_count('size', side) for side in description['size'])
     if height * width > MAX_PIXELS:
         raise ValueError(f'an input of {height}x{width} is too large')
+    return height, width
+
+
+@_damage_explained()
+def model_config(description: Mapping[str, Any]) -> dict[str, Any]:
+    """The checked arguments of the described ``ReIDModel``."""
+    input_size(description)
     config = {part: _checked(_plain(description[part])) for part in ('backbone', 'neck')}
-    if hasattr(_registered_layer(config['backbone']['type']), 'load_weights'):
+    if hasattr(_registered_layer(config['backbone']['type']), 'load_tensors'):
         config['backbone']['weights'] = None
     config['precision'] = description['precision']
     config['flip_average'] = bool(description['flip_average'])
     config['data_preprocessor'] = {name: description[name] for name in ('mean', 'std')}
     config['data_preprocessor']['to_rgb'] = bool(description['takes_bgr'])  # Swaps red and blue.
-    return config, (height, width)
+    return config
 
 
-@_damage_explained()
-def rebuild(description: Mapping[str, Any], precision: str | None = None) -> tuple[ReIDModel, Size]:
-    """The described model, with weights still to be loaded, and its input's (height, width)."""
-    config, size = model_config(description)
+def rebuild(weights: Weights, source: str, precision: str | None = None) -> ReIDModel:
+    """The model that ``weights`` describe, with them loaded."""
+    config = model_config(weights.description or {})
     config['precision'] = precision or config['precision']
-    with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
-        return ReIDModel(**config), size
+    with _damage_explained(), _OWN_SCOPE, DefaultScope.overwrite_default_scope('mmreid_ltcr'):
+        model = ReIDModel(**config)
+    if weights.state is None:
+        model.backbone.load_tensors(weights.backbone, source)
+        model.neck.load_trained(weights.neck, source)
+    else:
+        check_match(model.state_dict(), weights.state, f'{source} is damaged.')
+        model.load_state_dict(weights.state)
+    return model

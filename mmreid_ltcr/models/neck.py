@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from ..errors import InputError, check_choice, check_count
 from ..registry import MODELS
+from ..storage.checkpoint import check_match
 
 
 class GeM(nn.Module):
@@ -60,20 +61,41 @@ class BNNeck(nn.Module):
         in_channels: D. ``ReIDModel`` fills it in for backbones that state it.
         pooling: ``'avg'`` or ``'gem'``, for backbones that give (B, D, H, W) maps.
         whiten: Whether a ``Whitening`` follows the BatchNorm. ``ReclusterHook`` fits it.
+        projection: The width of a linear layer between the pooling and the BatchNorm, if any.
+        relu: Whether a ReLU follows the BatchNorm, as in torchreid's models.
     """
 
     def __init__(
-        self, in_channels: int | None = None, pooling: str = 'avg', whiten: bool = False
+        self,
+        in_channels: int | None = None,
+        pooling: str = 'avg',
+        whiten: bool = False,
+        projection: int | None = None,
+        relu: bool = False,
     ) -> None:
         super().__init__()
         self.gem = GeM() if check_choice('pooling', pooling, ('avg', 'gem')) == 'gem' else None
-        self.bn = nn.BatchNorm1d(check_count("BNNeck's in_channels", in_channels))
+        self.in_channels, self.relu = check_count("BNNeck's in_channels", in_channels), relu
+        width = self.in_channels if projection is None else check_count('projection', projection)
+        self.projection = nn.Linear(self.in_channels, width) if projection else None
+        self.bn = nn.BatchNorm1d(width)
         self.bn.bias.requires_grad_(False)
         self.whitening = Whitening(self.bn.num_features) if whiten else nn.Identity()
 
+    def load_trained(self, found: dict[str, Tensor], source: str) -> None:
+        """Start from the neck that ``source`` was trained with, as far as this has its layers."""
+        own = self.state_dict()
+        if ('projection.weight' in found) != ('projection.weight' in own):
+            found = {name: value for name, value in found.items() if name.startswith('gem.')}
+        found = {name: value for name, value in found.items() if name in own}
+        layers = tuple({name.partition('.')[0] for name in found})
+        expected = {name: value for name, value in own.items() if name.startswith(layers)}
+        check_match(expected, found, f"Check that {source} was made for this neck's sizes.")
+        self.load_state_dict(own | found)
+
     def forward(self, inputs: Tensor | tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
         features = (inputs if isinstance(inputs, Tensor) else inputs[-1]).to(self.bn.weight.dtype)
-        if features.shape[1] != self.bn.num_features or (self.gem and features.ndim != 4):
+        if features.shape[1] != self.in_channels or (self.gem and features.ndim != 4):
             raise InputError(
                 f"The backbone gives {tuple(features.shape)}. Set BNNeck's in_channels to "
                 f"{features.shape[1]}, and use pooling='gem' only on (B, D, H, W) maps."
@@ -81,4 +103,6 @@ class BNNeck(nn.Module):
         with torch.autocast(features.device.type, enabled=False):
             if features.ndim == 4:
                 features = self.gem(features) if self.gem else features.mean(dim=(2, 3))
-            return features, self.whitening(self.bn(features))
+            features = self.projection(features) if self.projection else features
+            normal = self.bn(features)
+            return features, self.whitening(torch.relu(normal) if self.relu else normal)

@@ -12,6 +12,19 @@ from .augment import BatchAugment
 from .batch import Stream, send, uniform_draws
 
 
+def are_maps(batch: Tensor) -> bool:
+    """Whether a batch holds a frozen trunk's maps, which ``TrunkCacheHook`` serves, or images."""
+    return batch.shape[1] > 3
+
+
+def _augmented(batch: Tensor, augments: nn.ModuleList) -> Tensor:
+    if widths := [cast(BatchAugment, augment).draws for augment in augments]:
+        draws = uniform_draws(Stream.AUGMENT, len(batch), sum(widths), batch.device)
+        for augment, own in zip(augments, draws.split(widths, dim=1)):
+            batch = augment(batch, own)
+    return batch
+
+
 @MODELS.register_module()
 class ReIDDataPreprocessor(BaseDataPreprocessor):
     """Moves a batch to the device, augments it when training, and normalises it.
@@ -21,6 +34,7 @@ class ReIDDataPreprocessor(BaseDataPreprocessor):
         std: Likewise.
         augments: Configs of ``BatchAugment`` modules, applied in order.
         to_rgb: Set it where a pipeline loads BGR, as mmcv's does.
+        map_augments: Take the place of ``augments`` on a frozen trunk's maps.
     """
 
     mean: Tensor
@@ -32,10 +46,12 @@ class ReIDDataPreprocessor(BaseDataPreprocessor):
         std: Sequence[float] = (58.395, 57.12, 57.375),
         augments: Sequence[dict] = (),
         to_rgb: bool = False,
+        map_augments: Sequence[dict] = (),
     ) -> None:
         super().__init__()
         self.to_rgb = to_rgb
         self.augments = nn.ModuleList(MODELS.build(augment) for augment in augments)
+        self.map_augments = nn.ModuleList(MODELS.build(augment) for augment in map_augments)
         for name, values in (('mean', mean), ('std', std)):
             self.register_buffer(name, torch.tensor(values).float().view(3, 1, 1), persistent=False)
 
@@ -43,13 +59,12 @@ class ReIDDataPreprocessor(BaseDataPreprocessor):
         """(B, 3, H, W) model input, from images of one size with values from 0 to 255."""
         batch = inputs if isinstance(inputs, Tensor) else torch.stack(inputs)
         batch = batch.flatten(0, -4)  # A sample may be several images.
+        if are_maps(batch):
+            maps = send(batch, self.mean.device).to(self.mean.dtype)
+            return _augmented(maps, self.map_augments) if training else maps
         batch = send(batch.flip(1) if self.to_rgb else batch, self.mean.device)
         images = batch.to(self.mean.dtype) / 255
-        if training and self.augments:
-            widths = [cast(BatchAugment, augment).draws for augment in self.augments]
-            draws = uniform_draws(Stream.AUGMENT, len(images), sum(widths), images.device)
-            for augment, own in zip(self.augments, draws.split(widths, dim=1)):
-                images = augment(images, own)
+        images = _augmented(images, self.augments) if training else images
         return images.sub_(self.mean / 255).mul_(255 / self.std)
 
     def forward(self, data: dict, training: bool = False) -> dict:

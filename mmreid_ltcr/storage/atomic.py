@@ -14,12 +14,17 @@ StrPath = str | os.PathLike[str]
 
 
 @contextmanager
-def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a hidden file or folder to make, which becomes ``path`` if the block succeeds."""
+def atomic_path(path: StrPath, private: bool = False) -> Iterator[Path]:
+    """Yield a hidden file or folder to make, which becomes ``path`` if the block succeeds.
+
+    A ``private`` file exists already, and only its owner can read it. Pictures of people are such.
+    """
     target = Path(path)
     draft = target.with_name(f'.{target.name}.{uuid.uuid4().hex[:8]}.part')
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
+        if private:
+            draft.touch(0o600)
         yield draft
         if draft.is_file():
             with draft.open('rb+') as file:
@@ -50,11 +55,11 @@ def remove_drafts(folder: Path, name: str = '*') -> None:
 def check_new(path: StrPath) -> None:
     """Refuse a place for output that holds something. An empty folder will do."""
     place = Path(path)
-    if place.exists() and (not place.is_dir() or any(place.iterdir())):
+    if os.path.lexists(place) and (not place.is_dir() or any(place.iterdir())):
         raise InputError(f'{path} exists, and no command writes over files. Choose a new name.')
 
 
-def write_text(path: StrPath, text: str) -> None:
-    """Write ``text`` as UTF-8, atomically."""
-    with atomic_path(path) as draft:
-        draft.write_text(text, encoding='utf-8')
+def write_text(path: StrPath, text: str, private: bool = False) -> None:
+    """Write ``text`` as UTF-8, atomically. A file name in it that is not UTF-8 keeps its bytes."""
+    with atomic_path(path, private) as draft:
+        draft.write_text(text, encoding='utf-8', errors='surrogateescape')

@@ -1,7 +1,9 @@
-"""Backbones, all built on timm, and their pretrained weights."""
+"""Backbones: OSNet, and others built on timm."""
 
+from .base import Backbone
+from .osnet import OSNet
 from .resnet import ReIDResNet
 from .timm_backbone import TimmBackbone
 from .vit import ReIDViT
 
-__all__ = ['ReIDResNet', 'ReIDViT', 'TimmBackbone']
+__all__ = ['Backbone', 'OSNet', 'ReIDResNet', 'ReIDViT', 'TimmBackbone']

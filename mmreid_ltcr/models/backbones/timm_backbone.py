@@ -2,41 +2,34 @@
 
 from typing import Any
 
-from mmengine.logging import print_log
 from torch import Tensor, nn
 
 from ...errors import InputError
 from ...registry import MODELS
-from ...storage.checkpoint import check_match
-from .weights import read_weights, resample_positions, source_grid
-
-#: What classification, self-supervised and Re-ID training put on top of a backbone.
-_TOPS = ('head.', 'head_dist.', 'fc.', 'classifier', 'bottleneck.', 'neck.', 'mask_token')
+from .base import Backbone, Stage
+from .positions import resample_positions, source_grid
 
 
 @MODELS.register_module()
-class TimmBackbone(nn.Module):
+class TimmBackbone(Backbone):
     """A timm model without its classifier. It gives (B, D, H, W) maps, or a ViT's (B, D) token.
 
     Args:
         model_name: An architecture from ``timm.list_models()``, such as ``'convnext_tiny'``.
-        weights: ``'hf-hub:timm/<name>'``, a ``.pth`` or ``.safetensors`` file, or ``None`` for
-            random weights. There is no default, so that random weights are always a choice.
+        weights: See ``Backbone``.
         **kwargs: Passed to the timm model, such as ``img_size`` or ``drop_path_rate``.
     """
 
     def __init__(self, model_name: str, weights: str | None, **kwargs: Any) -> None:
         import timm  # It takes most of a second, which other backbones need not pay.
 
-        super().__init__()
         if '.' in model_name or not timm.is_model(model_name):
             raise InputError(
                 f'timm has no architecture {model_name!r}. Give a name from timm.list_models(), '
                 "and the weights apart from it, as weights='hf-hub:timm/<name>.<tag>'."
             )
-        self.weights = weights
-        self.net: Any = timm.models.model_entrypoint(model_name)(False, num_classes=0, **kwargs)
-        self.out_channels: int = self.net.num_features
+        net = timm.models.model_entrypoint(model_name)(False, num_classes=0, **kwargs)
+        super().__init__(net, weights, net.num_features)
         self._gives_tokens = hasattr(self.net, 'num_prefix_tokens')
         for name in () if self._gives_tokens else ('head', 'conv_head'):
             self._drop_unused(name)
@@ -53,20 +46,23 @@ class TimmBackbone(nn.Module):
         channels_last = getattr(self.net, 'output_fmt', 'NCHW') == 'NHWC'
         return (features.permute(0, 3, 1, 2) if channels_last else features,)
 
-    def init_weights(self) -> None:
-        if self.weights is not None:
-            self.load_weights(self.weights)
+    def split(self) -> tuple[Stage, Stage]:
+        """A ViT's last stage is its last two blocks. Its maps are (B, D, tokens, 1)."""
+        net = self.net
+        if type(net).__name__ != 'VisionTransformer':
+            return super().split()
 
-    def load_weights(self, source: str) -> None:
-        """Load every tensor of the backbone from ``source``, or refuse."""
-        expected = self.net.state_dict()
-        found = read_weights(source)
-        found = self._adapt(
-            {k: v for k, v in found.items() if k in expected or not k.startswith(_TOPS)}
-        )
-        check_match(expected, found, f'Check that {source} was made for this backbone and stem.')
-        self.net.load_state_dict(expected | found)
-        print_log(f'Loaded {len(found)} backbone tensors from {source}', 'current')
+        def trunk(images: Tensor) -> Tensor:
+            tokens = net.norm_pre(net._pos_embed(net.patch_embed(images)))
+            return net.blocks[:-2](tokens).mT[..., None]
+
+        def last_stage(maps: Tensor) -> Tensor:
+            return net.forward_head(net.norm(net.blocks[-2:](maps[..., 0].mT)), pre_logits=True)
+
+        return trunk, last_stage
+
+    def last_layers(self) -> list[nn.Module]:
+        return [self.net.blocks[-2:], self.net.norm, self.net.fc_norm]
 
     def _adapt(self, found: dict[str, Tensor]) -> dict[str, Tensor]:
         """Resample a position embedding that was learnt at another input size."""

@@ -7,11 +7,12 @@ back. For each pair of channels, 4 x 4 outputs then take 36 products instead of 
 from functools import cache
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import torch
 from numba import njit, prange
 from torch import Tensor, nn
+
+from .threads import runs_on_cpu, shares_threads, torch_threads
 
 #: By the side of a tile of outputs: where its polynomials are evaluated, beside infinity.
 _POINTS = {2: (0, 1, -1), 4: (0, 1, -1, 0.5, -2)}
@@ -132,25 +133,13 @@ def _in_parallel(
         _transform(maps, tiles, whole, back, signed, parts)
 
 
-@cache
-def _shares_threads() -> bool:
-    """Whether Numba runs on OpenMP, as torch does. Other threads would fight torch's for cores."""
-    threads = torch.get_num_threads()
-    numba.get_num_threads()  # Starts Numba's threads, which resets OpenMP's count.
-    torch.set_num_threads(threads)
-    return numba.threading_layer() == 'omp'
-
-
 def _run(maps: np.ndarray, tiles: np.ndarray, tiling: _Tiling, back: bool) -> None:
     """``_transform`` on torch's threads."""
-    if (threads := torch.get_num_threads()) == 1 or not _shares_threads():
+    if (threads := torch.get_num_threads()) == 1 or not shares_threads():
         _transform(maps, tiles, tiling, back, 0, 1)
         return
-    # OpenMP would start and end threads each time that the two libraries' counts differ.
-    before, most = numba.get_num_threads(), vars(numba.config)['NUMBA_NUM_THREADS']
-    numba.set_num_threads(min(threads, most))
-    _in_parallel(maps, tiles, tiling, back, threads)
-    numba.set_num_threads(before)
+    with torch_threads():
+        _in_parallel(maps, tiles, tiling, back, threads)
 
 
 class _Transform(torch.autograd.Function):
@@ -199,13 +188,12 @@ class WinogradConv2d(nn.Conv2d):
     """An ``nn.Conv2d`` that takes Winograd's way where that is the faster one."""
 
     def forward(self, maps: Tensor) -> Tensor:
-        captured = torch.compiler.is_compiling() or torch.jit.is_tracing()
         if (
-            captured
-            or not (maps.is_cpu and maps.dtype == torch.float32)
+            not runs_on_cpu(maps)
+            or maps.dtype != torch.float32
             or torch.is_autocast_enabled('cpu')
             or maps.numel() < _MIN_PIXELS * self.in_channels
-            or (torch.get_num_threads() > 1 and not _shares_threads())
+            or (torch.get_num_threads() > 1 and not shares_threads())
         ):
             return super().forward(maps)
         return winograd_conv(maps, self.weight)
