@@ -1,7 +1,9 @@
 """Workarounds for upstream packages, each with the change that would make it unnecessary."""
 
+import argparse
 import sys
 import warnings
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,9 +11,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmengine.config import config as config_module
-from mmengine.config.utils import MODULE2PACKAGE
-from mmengine.logging import HistoryBuffer
 
 from .errors import InputError
 from .hardware import pick_device
@@ -20,7 +19,7 @@ from .hardware import pick_device
 def apply() -> None:
     """Install every workaround. ``mmreid_ltcr.registry`` calls this when it is imported."""
     _explain_missing_libgl()
-    _allow_mmengine_checkpoints()
+    allow_plain_data()
     _find_packages_without_pkg_resources()
     _skip_multimodal_models()
     # mmcv-lite 2.2.0 announces on import that it is not the full mmcv.
@@ -49,15 +48,21 @@ def _explain_missing_libgl() -> None:
 
 
 def _history_statistic(owner: object, name: str) -> Any:
-    if owner is not HistoryBuffer or name not in ('min', 'max', 'mean', 'current'):
+    if owner is not import_module('mmengine.logging').HistoryBuffer or name not in ('min', 'max', 'mean', 'current'):
         raise InputError(f'The checkpoint asks for the attribute {name!r}, which is not data.')
     return getattr(owner, name)
 
 
-def _allow_mmengine_checkpoints() -> None:
-    """Until mmengine (0.10.7) keeps log buffers out of checkpoints or allow-lists them itself."""
+@cache
+def allow_plain_data() -> None:
+    """Let checkpoints hold NumPy's numbers, a command line's arguments and mmengine's log buffers.
+
+    Until mmengine (0.10.7) keeps the buffers out of checkpoints or allow-lists them itself.
+    """
+    from mmengine.logging import HistoryBuffer
+
     rebuild_array, rebuild_scalar = np.empty(0).__reduce__()[0], np.float64(0).__reduce__()[0]
-    allowed: list[Any] = [HistoryBuffer, np.ndarray, np.dtype]
+    allowed: list[Any] = [HistoryBuffer, argparse.Namespace, np.ndarray, np.dtype]
     allowed += [type(np.dtype(code)) for code in ('f4', 'f8', 'i4', 'i8')]
     allowed += [(_history_statistic, f'{name}.getattr') for name in ('builtins', '__builtin__')]
     for module in ('numpy.core.multiarray', 'numpy._core.multiarray'):
@@ -72,6 +77,9 @@ def _package_folder(package: str) -> str | None:
 
 def _find_packages_without_pkg_resources() -> None:
     """Until mmengine (0.10.7) resolves ``_base_='package::...'`` through importlib."""
+    from mmengine.config import config as config_module
+    from mmengine.config.utils import MODULE2PACKAGE
+
     MODULE2PACKAGE.setdefault('mmreid_ltcr', 'mmreid_ltcr')
     vars(config_module).update(is_installed=_package_folder, get_installed_path=_package_folder)
 

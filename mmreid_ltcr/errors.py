@@ -1,12 +1,27 @@
 """The error for bad input, and the checks that raise it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 
 class InputError(ValueError):
     """Data, weights or settings that cannot be used. The message names the remedy."""
+
+
+@contextmanager
+def damage_named(file: object, remedy: str) -> Iterator[None]:
+    """Turn whatever a reader raises on a damaged ``file`` into one line."""
+    try:
+        yield
+    except (InputError, FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        cause = type(error).__name__
+        raise InputError(
+            f'{file} is truncated, damaged, or another kind of file ({cause}). {remedy}'
+        ) from error
 
 
 def check_count(name: str, value: object, low: int = 1) -> int:

@@ -1,15 +1,34 @@
-"""What the commands do, as Python functions."""
+"""What the commands do, as Python functions. Each loads when it is first asked for."""
 
-from .config import load_config
-from .export import export_onnx
-from .inferencer import ReIDInferencer
-from .recipe import config_for_images
-from .report import write_report
-from .run import test, train
-from .stages import run_stages
-from .translate import translate
-from .use import cluster_to_folder, embed_to_file, embeddings_of, score_images, threshold_from_pairs
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
+if TYPE_CHECKING:
+    from .config import load_config
+    from .embedding_files import embed_to_file, embeddings_of
+    from .export import export_onnx
+    from .identities import cluster_to_folder
+    from .inferencer import ReIDInferencer
+    from .recipe import config_for_images
+    from .report import write_report
+    from .scoring import score_images, threshold_from_pairs
+    from .stages import run_stages
+    from .training import test, train
+    from .translation import translate
+
+_MODULES = {
+    'config': ('load_config',),
+    'embedding_files': ('embed_to_file', 'embeddings_of'),
+    'export': ('export_onnx',),
+    'identities': ('cluster_to_folder',),
+    'inferencer': ('ReIDInferencer',),
+    'recipe': ('config_for_images',),
+    'report': ('write_report',),
+    'scoring': ('score_images', 'threshold_from_pairs'),
+    'stages': ('run_stages',),
+    'training': ('test', 'train'),
+    'translation': ('translate',),
+}
 __all__ = [
     'ReIDInferencer',
     'cluster_to_folder',
@@ -26,3 +45,10 @@ __all__ = [
     'translate',
     'write_report',
 ]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f'.{module}', __name__), name)
+    raise AttributeError(f'module {__name__!r} has no attribute {name!r}')

@@ -7,8 +7,10 @@ from typing import Any
 from mmengine import Config
 
 from .. import registry  # noqa: F401  (lets a config inherit from 'package::...')
-from ..errors import InputError
+from ..errors import InputError, check_count
 from ..storage.atomic import StrPath
+from ..weights import read_weights
+from .written_config import follow_work_dir
 
 #: The shipped configs, also in an installed package.
 CONFIGS = Path(__file__).parents[1] / '.mim' / 'configs'
@@ -35,6 +37,34 @@ def innermost_datasets(dataset: dict) -> Iterator[dict]:
         yield from innermost_datasets(inner)
 
 
+def change(config: Config, options: Mapping[str, Any]) -> None:
+    """Apply ``--cfg-options``. A schedule that ended with the run follows its new length."""
+    before = (config.get('train_cfg') or {}).get('max_epochs')
+    config.merge_from_dict(dict(options))
+    after = (config.get('train_cfg') or {}).get('max_epochs')
+    if before == after or not after or any(key.startswith('param_scheduler') for key in options):
+        return
+    check_count('max_epochs', after)
+    schedulers = config.get('param_scheduler') or []
+    for scheduler in schedulers if isinstance(schedulers, list) else [schedulers]:
+        if scheduler.get('by_epoch', True) and scheduler.get('end') == before:
+            scheduler.update(begin=scheduler.get('begin', 0) * after // before, end=after)
+
+
+def _take_weights(config: Config, weights: str) -> None:
+    """Weights of a known layout bring the scaling and the resize filter that they expect."""
+    config.model.backbone.weights = weights
+    found = read_weights(weights)
+    if found.description is None or (found.layout == "timm's ViT" and ':' not in weights):
+        return  # A bare file of timm's does not tell which of its scalings it had.
+    scaling = {name: found.description[name] for name in ('mean', 'std')}
+    config.merge_from_dict({'model.data_preprocessor': scaling})
+    for loader in filter(config.get, LOADERS):
+        for dataset in innermost_datasets(config[loader].dataset):
+            if not dataset.get('pipeline'):
+                dataset['resize'] = found.description.get('resize', 'bicubic')
+
+
 def load_config(
     path: StrPath,
     *,
@@ -51,7 +81,7 @@ def load_config(
         data_root: Replaces that of every data set.
         work_dir: By default the config's own, else ``work_dirs/<folder>_<config>``.
         cache_dir: Replaces that of every data set.
-        weights: Replaces the backbone's first weights.
+        weights: Replaces the backbone's first weights, and the mean, std and resize filter.
         options: Other changes by dotted key, as ``--cfg-options`` gives them.
     """
     file = _find(path)
@@ -62,6 +92,7 @@ def load_config(
         raise InputError(f'The config {path} does not load: {cause}') from error
     if 'model' not in config:
         raise InputError(f'{path} has no model. Give a whole config, not one of its bases.')
+    follow_work_dir(config, file)
     folders = {'data_root': data_root, 'cache_dir': cache_dir}
     for loader in filter(config.get, LOADERS):
         for dataset in innermost_datasets(config[loader].dataset):
@@ -71,8 +102,8 @@ def load_config(
             raise InputError(
                 f"--weights needs a backbone with a 'weights' argument; {path} has none."
             )
-        config.model.backbone.weights = weights
-    config.merge_from_dict(dict(options or {}))
+        _take_weights(config, str(weights))
+    change(config, options or {})
     default = Path('work_dirs', f'{file.absolute().parent.name}_{file.stem}')
     config.work_dir = str(work_dir or config.get('work_dir') or default)
     return config

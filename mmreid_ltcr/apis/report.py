@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from ..clustering.arrays import members_of
-from ..errors import InputError
+from ..errors import InputError, damage_named
 from ..evaluation.changes import splits
 from ..storage import records
 from ..storage.atomic import StrPath, check_new, write_text
 from ..storage.checkpoint import last_checkpoint
-from ..storage.images import evenly_spaced
+from ..storage.images import BrokenImagesError, decode_images, evenly_spaced
+from ..storage.names import readable
 from ..visualization.page import GENERATOR, Group, Section, Strip, render_page
 from .inferencer import ReIDInferencer
 
@@ -27,7 +29,9 @@ def _curves(work_dir: Path, rounds: Sequence[records.Record]) -> Curves:
     curves: Curves = {}
     for file in sorted(work_dir.glob('*/vis_data/scalars.json')):
         # A killed run may leave its last line unfinished.
-        for line in map(json.loads, file.read_text().split('\n')[:-1]):
+        with damage_named(file, 'Remove it.'):
+            lines = [dict(json.loads(line)) for line in file.read_text().split('\n')[:-1]]
+        for line in lines:
             for name, epoch in _LOGGED.items():
                 if name in line and epoch in line:
                     curves.setdefault(name, {})[line[epoch]] = line[name]
@@ -69,12 +73,18 @@ def _changes(paths: Sequence[str], rounds: Sequence[records.Record]) -> Iterator
         yield Section(title, note, strips)
 
 
+def _opens(path: str) -> bool:
+    with suppress(BrokenImagesError):
+        return bool(len(decode_images([path], (1, 1))))
+    return False
+
+
 def _rankings(paths: Sequence[str], record: records.Record, checkpoint: Path) -> Section:
     # Whole clusters, so that a query's person is in the gallery also in a large set.
     chosen = np.argsort(record.labels, kind='stable')[-_GALLERY:]
-    gallery = [paths[index] for index in chosen if Path(paths[index]).is_file()]
+    gallery = [paths[index] for index in chosen if _opens(paths[index])]
     queries, strips = evenly_spaced(gallery, _STRIPS), []
-    matches = ReIDInferencer(checkpoint).search(queries, gallery, 13) if gallery else ((), ())
+    matches = ReIDInferencer(checkpoint).search(queries, gallery, 13)
     for query, indexes, similarities in zip(queries, *matches):
         found = [
             (gallery[i], f'{s:.2f}') for i, s in zip(indexes, similarities) if gallery[i] != query
@@ -102,9 +112,12 @@ def write_report(work_dir: StrPath, out: StrPath | None = None, pictures: bool =
     sections = []
     if rounds:
         paths = records.read_image_list(folder)
+        if any(len(record.labels) != len(paths) for record in rounds):
+            raise InputError(f'The records in {folder} are of different images. Remove the older.')
         sections.append(_clusters(paths, rounds[-1]))
         sections += _changes(paths, rounds)
         if checkpoint := last_checkpoint(folder):
             sections.append(_rankings(paths, rounds[-1], checkpoint))
-    write_text(page, render_page(folder.resolve().name, curves, sections, pictures))
+    text = render_page(folder.resolve().name, curves, sections, pictures)
+    write_text(page, readable(text), private=pictures)
     return page

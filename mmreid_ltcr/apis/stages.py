@@ -16,8 +16,8 @@ from ..errors import InputError
 from ..storage.atomic import StrPath, remove_drafts, write_text
 from ..storage.checkpoint import last_checkpoint, read_tensor_file
 from .config import load_config
-from .run import train
-from .translate import SHEET, translate
+from .training import train
+from .translation import SHEET, translate
 
 _SETTINGS_FILE = 'settings.json'
 #: The parts of a config that decide what a stage produces.

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..errors import InputError
-from . import run, smcc, use
+from . import inference, smcc, training
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,9 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument('--version', action='version', version=__version__)
     commands = parser.add_subparsers(required=True, metavar='COMMAND')
-    run.add_train(commands)
-    run.add_test(commands)
-    use.add_commands(commands)
+    training.add_train(commands)
+    training.add_test(commands)
+    inference.add_commands(commands)
     smcc.add_smcc(commands)
     smcc.add_translate(commands)
     args = parser.parse_args(argv)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from .run import add_config_arguments, config_from
+from .training import add_config_arguments, config_from
 
 
 def _add_source_root(parser: Any) -> None:

@@ -22,6 +22,16 @@ def column(dataset: Any, name: str) -> np.ndarray:
     return np.array([dataset.get_data_info(index).get(name, -1) for index in range(len(dataset))])
 
 
+def inner_datasets(dataset: Any) -> list[Any]:
+    """The sets that read files, inside any wrappers."""
+    inside = [getattr(dataset, name, None) for name in ('dataset', 'source', 'target')]
+    wrapped = [inner for inner in inside if hasattr(inner, 'get_data_info')]
+    wrapped += getattr(dataset, 'datasets', [])
+    if wrapped:
+        return [found for inner in wrapped for found in inner_datasets(inner)]
+    return [dataset] if hasattr(dataset, 'get_data_info') else []
+
+
 def has_pipeline(dataset: Any) -> bool:
     return bool(getattr(getattr(dataset, 'pipeline', None), 'transforms', None))
 

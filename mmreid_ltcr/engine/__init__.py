@@ -4,7 +4,7 @@ from .calibration_hook import CalibrationHook
 from .checkpoint_hook import ReIDCheckpointHook
 from .correction_hook import CorrectionMatrixHook
 from .launch import ReIDDataParallel
-from .loss_log_hook import DeferredInfoHook
+from .deferred_info_hook import DeferredInfoHook
 from .memory_hook import MemoryUpdateHook
 from .metrics_hook import FinalMetricsHook
 from .recluster_hook import ReclusterHook

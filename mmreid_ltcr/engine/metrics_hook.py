@@ -42,7 +42,7 @@ class FinalMetricsHook(Hook):
             runner.val_loop.run()
         for title, step in (('Before training', 0), ('After training', runner.iter)):
             if step in self._scores:
-                scores = '  '.join(f'{k}: {v:.1f}' for k, v in self._scores[step].items())
+                scores = '  '.join(f'{k}: {round(v, 1)}' for k, v in self._scores[step].items())
                 runner.logger.info(f'{title:15}  {scores}')
         if is_main_process():
             text = json.dumps(self._scores[runner.iter], indent=2)

@@ -1,5 +1,7 @@
 """Pictures of each epoch's clusters."""
 
+from pathlib import Path
+
 import numpy as np
 from mmengine.dist import master_only
 from mmengine.hooks import Hook
@@ -32,4 +34,5 @@ class ClusterSheetHook(Hook):
         sheet = sheet_of_files(
             [paths[m].tolist() for m in shown], [f'{len(m)} images' for m in shown]
         )
+        Path(runner.log_dir).chmod(0o700)  # The Visualizer's pictures show people.
         runner.visualizer.add_image('clusters', np.array(sheet), step=runner.epoch + 1)

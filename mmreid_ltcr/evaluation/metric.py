@@ -9,17 +9,18 @@ from mmengine.evaluator import BaseMetric
 
 from ..errors import InputError
 from ..registry import METRICS
-from .retrieval import evaluate_retrieval
+from .protocol import score_samples
 
 _FIELDS = ('gt_label', 'camera_id', 'is_query')
 
 
 @METRICS.register_module()
 class ReIDMetric(BaseMetric):
-    """mAP, rank-1, 5 and 10, and mINP, in percent.
+    """mAP, rank-1, 5 and 10, and mINP, in percent, and the counts of ``evaluate_retrieval``.
 
     Each sample needs ``embedding`` and ``gt_label``, and may have ``camera_id`` and ``is_query``.
     Where none is marked as a query, every image is searched for among all the others.
+    An image with ``gt_label`` -1 shows a stranger to everyone.
 
     Args:
         rerank: Whether to apply k-reciprocal re-ranking.
@@ -46,18 +47,4 @@ class ReIDMetric(BaseMetric):
 
     def compute_metrics(self, results: list) -> dict[str, float]:
         features, ids, cameras, is_query = map(np.array, zip(*results))
-        queries, gallery = is_query == 1, is_query != 1
-        if not queries.any():
-            queries = gallery
-            if len(np.unique(cameras)) == 1:
-                cameras = np.arange(len(ids))  # An image then hides only itself from its ranking.
-        queries = queries & (ids >= 0)
-        return evaluate_retrieval(
-            features[queries],
-            features[gallery],
-            ids[queries],
-            ids[gallery],
-            cameras[queries],
-            cameras[gallery],
-            rerank=self.rerank,
-        )
+        return score_samples(features, ids, cameras, is_query == 1, self.rerank)

@@ -48,7 +48,7 @@ def _score_queries(
             if gallery_ids[item] == query_ids[query]:
                 if gallery_cameras[item] == query_cameras[query]:
                     row[item] = np.inf
-                else:
+                elif row[item] < np.inf:
                     same[count] = item
                     count += 1
         for match in range(count):
@@ -70,22 +70,32 @@ def _shared_codes(query: Ids, gallery: Ids, counts: tuple[int, int], name: str) 
     return np.split(np.unique(np.concatenate(values), return_inverse=True)[1], [counts[0]])
 
 
+def _is_minus_one(values: Ids, count: int, name: str) -> np.ndarray:
+    return np.isin(per_sample(values, count, name).astype(str), ('-1', '-1.0'))
+
+
 def _camera_codes(
     query: Ids | None, gallery: Ids | None, counts: tuple[int, int]
-) -> list[np.ndarray]:
-    """Camera numbers. With one camera or none, no query shares a camera with the gallery."""
+) -> tuple[list[np.ndarray], bool]:
+    """Camera numbers, and whether matches from a query's own camera can go unnoticed.
+
+    Camera -1 is unknown. With one camera or none, no query shares a camera with the gallery.
+    """
     if query is not None and gallery is not None:
         codes = _shared_codes(query, gallery, counts, 'cameras')
-        if codes[0].any() or codes[1].any():
-            return codes
+        unknown = [_is_minus_one(*side, 'cameras') for side in zip((query, gallery), counts)]
+        if len(np.unique(np.concatenate(codes)[~np.concatenate(unknown)])) > 1:
+            codes[0][unknown[0]], codes[1][unknown[1]] = -1, -2
+            return codes, bool(unknown[0].any() or unknown[1].any())
     elif query is not None or gallery is not None:
         raise InputError('Give cameras for both the queries and the gallery, or for neither.')
-    warnings.warn(
-        'The images come from one camera, or none is given, so matches from the same camera '
-        'count. The scores are not comparable with cross-camera scores.',
-        stacklevel=3,
-    )
-    return [np.zeros(counts[0], np.int64), np.ones(counts[1], np.int64)]
+    return [np.zeros(counts[0], np.int64), np.ones(counts[1], np.int64)], True
+
+
+class Scores(dict[str, float]):
+    """Scores in percent. ``counts`` says what they counted."""
+
+    counts: dict[str, int]
 
 
 def evaluate_retrieval(
@@ -96,12 +106,14 @@ def evaluate_retrieval(
     query_cameras: Ids | None = None,
     gallery_cameras: Ids | None = None,
     rerank: bool = False,
-) -> dict[str, float]:
+    places: np.ndarray | None = None,
+) -> Scores:
     """Score how well each query finds its person in the gallery.
 
     Gallery images with both the query's identity and its camera are left out of its ranking, and
     a query with no match left is skipped. Of equal distances the earlier gallery image ranks
-    first. Only one block of distances is held at a time.
+    first. Identity -1 is junk, which is left out, and camera -1 is unknown. Only one block of
+    distances is held at a time.
 
     Args:
         query_features: (Q, D) array or tensor of any float type. It is normalised here.
@@ -111,9 +123,12 @@ def evaluate_retrieval(
         query_cameras: (Q,) cameras, as numbers or names.
         gallery_cameras: (G,) cameras.
         rerank: Whether to apply k-reciprocal re-ranking first.
+        places: (Q,) where each query is itself in the gallery, if a gallery without junk holds them.
 
     Returns:
-        ``mAP``, ``rank1``, ``rank5``, ``rank10`` and ``mINP``, in percent.
+        ``mAP``, ``rank1``, ``rank5``, ``rank10`` and ``mINP``, in percent. Its ``counts`` has the
+        ``queries`` scored, the ``skipped_queries``, the ``gallery``'s size, and
+        ``same_camera_matches``: 1 if those could not all be left out, else 0.
     """
     queries = unit_rows(query_features, 'query_features')
     gallery = unit_rows(gallery_features, 'gallery_features').to(queries.device)
@@ -124,15 +139,22 @@ def evaluate_retrieval(
         )
     counts = len(queries), len(gallery)
     ids = _shared_codes(query_ids, gallery_ids, counts, 'ids')
-    cameras = _camera_codes(query_cameras, gallery_cameras, counts)
+    cameras, unsure = _camera_codes(query_cameras, gallery_cameras, counts)
+    if unsure:
+        warnings.warn(
+            'The images come from one camera, or none is given for some, so matches from the same '
+            'camera count. The scores are not comparable with cross-camera scores.',
+            stacklevel=2,
+        )
+    if (junk := _is_minus_one(gallery_ids, counts[1], 'gallery_ids')).any() and not junk.all():
+        gallery, ids[1], cameras[1] = (values[~junk] for values in (gallery, ids[1], cameras[1]))
+    twos = gallery.new_full([len(gallery)], 2)
     reranker = Reranker(queries, gallery) if rerank else None
 
     def score(block: np.ndarray) -> list[np.ndarray]:
-        distances = (
-            inner_products(-2 * queries[block], gallery, gallery.new_full([len(gallery)], 2))
-            .cpu()
-            .numpy()
-        )
+        distances = inner_products(-2 * queries[block], gallery, twos).cpu().numpy()
+        if places is not None:
+            distances[np.arange(len(block)), places[block]] = np.inf
 
         def score_part(part: slice) -> np.ndarray:
             rows = block[part]
@@ -152,4 +174,11 @@ def evaluate_retrieval(
         )
     ranks = {f'rank{k}': first <= k for k in (1, 5, 10)}
     shares = {'mAP': precision, **ranks, 'mINP': penalty}
-    return {name: 100 * float(values.mean()) for name, values in shares.items()}
+    result = Scores({name: 100 * float(values.mean()) for name, values in shares.items()})
+    result.counts = {
+        'queries': len(first),
+        'skipped_queries': len(queries) - len(first),
+        'gallery': len(gallery),
+        'same_camera_matches': int(unsure),
+    }
+    return result

@@ -19,7 +19,8 @@ def full_precision(features: Tensor) -> Tensor:
 
 def embedding_of(feats: Sequence[Tensor]) -> Tensor:
     """(B, D) unit vectors from the last output of a neck."""
-    return nn.functional.normalize(full_precision(feats[-1]))
+    rows = full_precision(feats[-1])  # OpenCV misreads the graph of torch's own normalize.
+    return rows / torch.linalg.vector_norm(rows, dim=1, keepdim=True).clamp_min(1e-12)
 
 
 @MODELS.register_module()

@@ -64,7 +64,7 @@ _NODES: dict[str, Callable[..., Node]] = {
     'adaptive_avg_pool2d': lambda x, _: ('GlobalAveragePool', [x], {}),
     'mean': lambda x, dim: ('ReduceMean', [x], {'axes': dim, 'keepdims': 0}),
     'linear': lambda x, weight, bias: ('Gemm', [x, weight, bias], {'transB': 1}),
-    'normalize': lambda x, **_: ('LpNormalization', [x], {'axis': 1}),
+    'linalg_vector_norm': lambda x, dim, keepdim: ('ReduceL2', [x], {'axes': [dim]}),
     'flip': _flip,
     'to': lambda x, _: ('Cast', [x], {'to': 1}),
     'contiguous': lambda x, **_: ('Identity', [x], {}),

@@ -1,7 +1,7 @@
 """Opening weight files and checkpoints as data, and the stamp that marks a checkpoint as ours."""
 
-import argparse
 import json
+import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,21 +11,29 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from ..compat import allow_plain_data
 from ..errors import InputError
 from .atomic import StrPath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LAST_CHECKPOINT = 'last_checkpoint'
 _STAMP = 'mmreid_ltcr'
 
 
 def last_checkpoint(work_dir: StrPath) -> Path | None:
-    """The newest whole checkpoint of a run, also after its folder has been moved."""
+    """The newest whole checkpoint of a run, also after its folder has been moved or copied."""
     pointer = Path(work_dir, LAST_CHECKPOINT)
     if not pointer.is_file():
         return None
-    named = Path(pointer.read_text(encoding='utf-8').strip())
-    return beside if (beside := pointer.with_name(named.name)).is_file() else named
+    named = Path(os.fsdecode(pointer.read_bytes().strip().replace(b'\0', b'')))
+    if (beside := pointer.with_name(named.name or '-')).is_file():
+        return beside
+    # The hook's out_dir may be elsewhere. A folder with a pointer of its own is another run.
+    if named.is_file() and not named.with_name(LAST_CHECKPOINT).exists():
+        return named
+    raise InputError(
+        f'{pointer} names no checkpoint in its folder. Give one by name, as {work_dir}/epoch_N.pth.'
+    )
 
 
 def existing_file(path: StrPath) -> Path:
@@ -40,15 +48,28 @@ def existing_file(path: StrPath) -> Path:
     return file
 
 
+def _check_sums(file: Path) -> None:
+    """torch stores a checksum for each tensor, unless told not to, and never looks at it."""
+    with zipfile.ZipFile(file) as archive:
+        if any(part.CRC for part in archive.infolist()) and archive.testzip():
+            raise zipfile.BadZipFile
+
+
 def read_tensor_file(path: StrPath) -> dict[str, Any]:
     """The content of a ``.pth`` or ``.safetensors`` file. No code stored in it runs."""
     file = existing_file(path)
+    if torch.__version__ < '2.10' and file.suffix != '.safetensors':
+        raise InputError(
+            f'torch {torch.__version__} can run code that hides in a checkpoint (CVE-2026-24747), '
+            f'so {file} was not opened. Install torch 2.10 or newer.'
+        )
+    allow_plain_data()
     try:
         if file.suffix == '.safetensors':
             return load_file(file)
-        # Self-supervised checkpoints keep their command line as a Namespace.
-        with torch.serialization.safe_globals([argparse.Namespace]):
-            content = torch.load(file, 'cpu', weights_only=True, mmap=zipfile.is_zipfile(file))
+        if is_archive := zipfile.is_zipfile(file):
+            _check_sums(file)
+        content = torch.load(file, 'cpu', weights_only=True, mmap=is_archive)
     except Exception as error:  # A damaged pickle can raise anything.
         raise InputError(
             f'{file} is truncated, damaged, or holds more than tensors and plain data '
@@ -59,9 +80,15 @@ def read_tensor_file(path: StrPath) -> dict[str, Any]:
     return content
 
 
-def stamp(checkpoint: dict[str, Any], description: dict[str, Any] | None) -> None:
-    """Add the format version and the JSON description of the model."""
-    checkpoint[_STAMP] = {'format_version': FORMAT_VERSION, 'description': json.dumps(description)}
+def stamp(checkpoint: dict[str, Any], description: dict[str, Any] | None, **facts: Any) -> None:
+    """Add the format version, the JSON description of the model, and other plain ``facts``."""
+    text = json.dumps(description)
+    checkpoint[_STAMP] = {'format_version': FORMAT_VERSION, 'description': text, **facts}
+
+
+def stamped_fact(checkpoint: Mapping[str, Any], name: str) -> Any:
+    """One of ``stamp``'s facts, or ``None``."""
+    return checkpoint.get(_STAMP, {}).get(name)
 
 
 def is_stamped(content: Mapping[str, Any]) -> bool:
@@ -93,10 +120,7 @@ def description_of(checkpoint: Mapping[str, Any]) -> dict[str, Any]:
     except (KeyError, TypeError, ValueError, RecursionError):
         description = None
     if not isinstance(description, dict):
-        raise InputError(
-            'The checkpoint does not describe a Re-ID model. Use one that ReIDCheckpointHook '
-            "saved while training a model with a 'backbone'."
-        )
+        raise InputError("The checkpoint's description is damaged. Copy or download it again.")
     return description
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import damage_named
 from .atomic import StrPath, atomic_path
 from .checkpoint import check_version
 
@@ -47,18 +47,11 @@ def write_embeddings(
 
 def read_embeddings(path: StrPath) -> Embeddings:
     """Open a file that ``mmreid-ltcr embed`` wrote. No code stored in it runs."""
-    try:
+    with damage_named(path, 'Make it again with `mmreid-ltcr embed`.'):
         with np.load(path, allow_pickle=False) as stored:
             check_version(str(path), stored['format_version'].item(), FORMAT_VERSION)
             paths = json.loads(stored['paths_json'].item())
             found = Embeddings(paths, stored['embeddings'], str(stored['model_id']))
         if found.vectors.ndim != 2 or len(found.vectors) != len(paths):
             raise ValueError('The vectors do not match the paths.')
-    except (InputError, FileNotFoundError):
-        raise
-    except Exception as error:  # A damaged archive can raise anything.
-        raise InputError(
-            f'{path} is truncated, damaged, or not an embedding file ({type(error).__name__}). '
-            'Make it again with `mmreid-ltcr embed`.'
-        ) from error
     return found

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import damage_named
 from .atomic import StrPath, atomic_path, write_text
 from .checkpoint import check_version
 
-FOLDER = 'records'
+FOLDER, IMAGES = 'records', 'images.json'
 FORMAT_VERSION = 1
 
 
@@ -22,14 +23,15 @@ class Record(NamedTuple):
 
 
 def read_image_list(work_dir: StrPath) -> list[str]:
-    return json.loads(Path(work_dir, FOLDER, 'images.json').read_bytes())
+    with damage_named(file := Path(work_dir, FOLDER, IMAGES), 'Resume the run to write it.'):
+        return [os.fspath(path) for path in json.loads(file.read_bytes())]
 
 
 def read_records(work_dir: StrPath) -> list[Record]:
     """The run's records in order."""
     found = []
     for file in Path(work_dir, FOLDER).glob('epoch_*.npz'):
-        with np.load(file) as stored:
+        with damage_named(file, 'Remove it.'), np.load(file) as stored:
             check_version(str(file), stored['format_version'].item(), FORMAT_VERSION)
             epoch = int(file.stem.removeprefix('epoch_'))
             found.append(Record(epoch, stored['labels'], json.loads(str(stored['summary']))))
@@ -39,7 +41,7 @@ def read_records(work_dir: StrPath) -> list[Record]:
 def write_image_list(work_dir: StrPath, paths: Sequence[str]) -> None:
     """Write the paths of the training images, in the order of every record's arrays."""
     write_text(
-        Path(work_dir, FOLDER, 'images.json'),
+        Path(work_dir, FOLDER, IMAGES),
         json.dumps([os.path.abspath(str(path)) for path in paths], indent=0),
     )
 

@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Callable, Sequence
-from itertools import groupby
-from pathlib import Path
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from ..storage.atomic import StrPath, atomic_path
-from ..storage.table import format_table
-from .sheets import sheet_of_files
+from ..storage.atomic import StrPath
+from ..tables import format_table
+from .sheets import save_sheet, sheet_of_files
 
 MAX_PICTURE_QUERIES = 200
 
@@ -52,11 +51,10 @@ TEXT_FORMATS: dict[str, Callable[[Sequence[Hit]], str]] = {
 
 def save_picture(hits: Sequence[Hit], out: StrPath) -> None:
     """A row for each query: the query, then its matches in order."""
-    rows = [list(own) for _, own in groupby(hits, lambda hit: hit.query)]
+    firsts = [place for place, hit in enumerate(hits) if hit.rank == 1]
+    rows = [hits[start:stop] for start, stop in pairwise([*firsts, len(hits)])]
     if len(rows) > MAX_PICTURE_QUERIES:
         raise InputError(f'A picture holds up to {MAX_PICTURE_QUERIES} queries. Write a .csv file.')
     files = [[row[0].query, *(hit.match for hit in row)] for row in rows]
     titles = [f'query {number}\nbest {row[0].similarity:.2f}' for number, row in enumerate(rows, 1)]
-    sheet = sheet_of_files(files, titles, most=max(map(len, files)))
-    with atomic_path(out) as draft:
-        sheet.save(draft, 'PNG' if Path(out).suffix.lower() == '.png' else 'JPEG')
+    save_sheet(sheet_of_files(files, titles, most=max(map(len, files))), out)

@@ -1,13 +1,18 @@
 """Contact sheets: rows of crops in one picture."""
 
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
+from PIL.PngImagePlugin import PngInfo
 
-from ..storage.images import decode_images, evenly_spaced
+from ..storage.atomic import StrPath, atomic_path
+from ..storage.folders import SHEET_MARK
+from ..storage.images import BrokenImagesError, decode_images, evenly_spaced
 
-_GAP, _MARGIN = 4, 72
+_GAP, _MARGIN, _SIZE = 4, 72, (128, 64)
 
 
 def contact_sheet(rows: Sequence[np.ndarray], titles: Sequence[str]) -> Image.Image:
@@ -24,10 +29,27 @@ def contact_sheet(rows: Sequence[np.ndarray], titles: Sequence[str]) -> Image.Im
     return sheet
 
 
+def _thumbnail(path: str) -> np.ndarray:
+    try:
+        return decode_images([path], _SIZE)[0]
+    except BrokenImagesError:
+        warnings.warn(f'{path} cannot be read, and is shown as grey.', stacklevel=2)
+        return np.full((3, *_SIZE), 220, np.uint8)
+
+
 def sheet_of_files(
     rows: Sequence[Sequence[str]], titles: Sequence[str], most: int = 16
 ) -> Image.Image:
     """A contact sheet with up to ``most`` evenly spaced image files from each row."""
-    return contact_sheet(
-        [decode_images(evenly_spaced(row, most), (128, 64)) for row in rows], titles
-    )
+    shown = [np.stack([_thumbnail(path) for path in evenly_spaced(row, most)]) for row in rows]
+    return contact_sheet(shown, titles)
+
+
+def save_sheet(sheet: Image.Image, out: StrPath) -> None:
+    """Write a PNG or JPEG file that only its owner can read, and that is never taken for a crop."""
+    with atomic_path(out, private=True) as draft:
+        if Path(out).suffix.lower() == '.png':
+            (notes := PngInfo()).add_text('Comment', SHEET_MARK)
+            sheet.save(draft, 'PNG', pnginfo=notes)
+        else:
+            sheet.save(draft, 'JPEG', quality=90, comment=SHEET_MARK)

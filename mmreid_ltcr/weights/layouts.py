@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..storage.atomic import StrPath
-from ..storage.checkpoint import description_of, is_stamped, read_tensor_file
+from ..storage.checkpoint import check_format, description_of, is_stamped, read_tensor_file, stamped_fact
 from . import convolutional, transformers
 from .sources import locate_weights
 from .stored import Tensors, Weights, below, renamed, without
@@ -66,7 +66,9 @@ def _own(content: dict[str, Any], found: Tensors) -> Weights:
     state = below(found, 'backbone.', 'backbone.') | below(found, 'neck.', 'neck.')
     backbone = renamed(below(state, 'backbone.'), (r'^net\.', ''))
     neck = without(below(state, 'neck.'), 'whitening.')
-    return Weights(backbone, neck, description_of(content), True, CHECKPOINT, state)
+    check_format(content)
+    description = None if stamped_fact(content, 'description') == 'null' else description_of(content)
+    return Weights(backbone, neck, description, True, CHECKPOINT, state)
 
 
 def _with_timm_config(weights: Weights, file: Path) -> Weights:
@@ -103,6 +105,8 @@ def read_weights(source: StrPath) -> Weights:
 def read_model(source: StrPath) -> Weights:
     """``read_weights``, for weights that must tell which model they are."""
     weights = read_weights(source)
+    if weights.description is None and weights.layout == CHECKPOINT:
+        raise InputError(f"{source} does not describe a Re-ID model: its model has no 'backbone'.")
     if weights.description is None:
         names = ', '.join(dict.fromkeys(layout.name for layout in LAYOUTS))
         first = next(iter(weights.backbone), 'none')

@@ -19,7 +19,7 @@ from ..registry import DATASETS, MODELS
 from ..storage.atomic import StrPath, atomic_path, check_new
 from ..storage.checkpoint import check_format, check_match, read_tensor_file
 from ..storage.images import decode_images, evenly_spaced
-from ..visualization.sheets import contact_sheet
+from ..visualization.sheets import contact_sheet, save_sheet
 
 SHEET = 'before_after.jpg'
 
@@ -57,6 +57,7 @@ def translate(config: Config, checkpoint: StrPath, out: StrPath) -> None:
     model.to(get_device()).eval()
     people, cameras = (column(pairs.source, name) for name in ('gt_label', 'camera_id'))
     with atomic_path(folder) as draft:
+        draft.mkdir(0o700)
         (images := draft / FolderLayout().train).mkdir(parents=True)
         for batch in np.array_split(np.arange(len(people)), max(len(people) // 16, 1)):
             pixels = np.stack([pairs.source[index]['inputs'] for index in batch])
@@ -65,5 +66,5 @@ def translate(config: Config, checkpoint: StrPath, out: StrPath) -> None:
                 Image.fromarray(image.transpose(1, 2, 0)).save(images / name, quality=95)
         before = _some_of(pairs.source, model)
         rows = [before, _translated(model, before), _some_of(pairs.target, model)]
-        contact_sheet(rows, ['source', 'translated', 'target']).save(draft / SHEET, quality=90)
+        save_sheet(contact_sheet(rows, ['source', 'translated', 'target']), draft / SHEET)
     print_log(f'Translated {len(people):,} images. See {folder / SHEET}', 'current')

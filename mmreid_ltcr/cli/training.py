@@ -6,7 +6,7 @@ from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import InputError
-from .use import inferencer_from
+from .inference import inferencer_from
 
 
 class _Options(Action):

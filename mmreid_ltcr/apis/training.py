@@ -1,0 +1,168 @@
+"""Training and testing on mmengine's stock Runner."""
+
+import hashlib
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+from mmengine.dist import is_main_process
+from mmengine.hooks import Hook
+from mmengine.logging import print_log
+from mmengine.runner import Runner
+
+from ..engine.launch import from_main, start_process_group
+from ..engine.state import bare_model
+from ..errors import InputError
+from ..hardware import keep_freed_memory
+from ..storage.atomic import StrPath
+from ..storage.checkpoint import check_format, existing_file, last_checkpoint, read_tensor_file
+from ..storage.ownership import claim
+from ..weights import locate_weights, read_weights
+from .published import model_for, take_input
+from .written_config import write_config
+
+_CONFIG_MISTAKE = re.compile(
+    r'[\w.]+ is not in the \S+ registry'
+    r"|\w+\.__init__\(\) (got an unexpected keyword|missing \d+ required)[^']*'\w+'"
+)
+_STOCK_HOOKS = ('runtime_info', 'timer', 'sampler_seed', 'logger', 'param_scheduler', 'checkpoint')
+
+
+def _warn_in_log(message: Warning | str, *_: Any, **__: Any) -> None:
+    print_log(str(message), 'current', logging.WARNING)
+
+
+@contextmanager
+def _running() -> Iterator[None]:
+    """Put the warnings of clustering and evaluation in the log, and explain a misspelt config."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings('default', module='mmreid_ltcr')
+        warnings.showwarning = _warn_in_log
+        try:
+            yield
+        except (KeyError, TypeError) as error:
+            if not (found := _CONFIG_MISTAKE.search(str(error))):
+                raise
+            raise InputError(f'{found[0]}. Check the config and --cfg-options.') from error
+
+
+class _Runner(Runner):
+    def dump_config(self) -> None:
+        """mmengine's would write over a user's edits. See ``write_config``."""
+
+
+class _WriteConfigHook(Hook):
+    """Writes the config once the run has been accepted."""
+
+    priority = 'LOWEST'
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    def before_train(self, runner: Runner) -> None:
+        if is_main_process():
+            write_config(self.config, Path(self.config.filename or 'config.py').name)
+
+
+@contextmanager
+def _owning(work_dir: StrPath) -> Iterator[None]:
+    lock = claim(work_dir) if is_main_process() else None
+    try:
+        yield
+    finally:
+        if lock:
+            lock.release(force=True)  # The checkpoint hook's claim ends too.
+
+
+def _start_of(config: Config) -> str | None:
+    """A digest of the run's first weights, if they are at hand."""
+    source = config.get('load_from') or config.model.get('backbone', {}).get('weights')
+    if source and Path(source).is_file():
+        return hashlib.sha256(Path(source).read_bytes()).hexdigest()[:16]
+    return source.replace('/', ' ') if str(source).startswith('hf-hub:') else None
+
+
+def _check_resumable(checkpoint: StrPath, start: str | None) -> None:
+    content = read_tensor_file(checkpoint)
+    if not {'meta', 'optimizer', 'message_hub'} <= content.keys():
+        raise InputError(
+            f'{checkpoint} holds no training state. Use it as load_from, not to resume.'
+        )
+    if start and (content['message_hub']['runtime_info'].get('start') or start) != start:
+        raise InputError(
+            'The run started from other weights than these (--weights, load_from). Give the same, '
+            'or start a new run without --resume.'
+        )
+
+
+def _build_runner(config: Config) -> Runner:
+    keep_freed_memory()
+    # Weights are looked for first, because decoding the images can take minutes.
+    if (source := config.get('load_from')) and '://' not in source:
+        config.load_from = str(existing_file(source))
+        check_format(read_tensor_file(source))
+    if weights := config.model.get('backbone', {}).get('weights'):
+        if source:
+            config.model.backbone.weights = None  # The checkpoint replaces them all.
+        else:
+            locate_weights(weights)
+    if str((optimizer := (config.get('optim_wrapper') or {}).get('optimizer', {})).get('type')) == 'SGD':
+        optimizer.pop('fused', None)  # It leaves the momentum unset if a scaler skips step 1.
+    for name, hook in list(config.get('default_hooks', {}).items()):
+        if hook is None and name not in _STOCK_HOOKS:  # The Runner lets None remove only its own.
+            del config.default_hooks[name]
+    return _Runner.from_cfg(config)
+
+
+def train(config: Config, resume: bool | StrPath = False) -> Runner:
+    """Train, and return the finished Runner.
+
+    Args:
+        config: From ``load_config``.
+        resume: A checkpoint to continue from, or ``True`` for the work dir's last, if it has one.
+    """
+    config = deepcopy(config)
+    if config.get('resume'):
+        resume = resume or config.get('load_from') or True
+        config.update(resume=False, load_from=None)
+    start_process_group(config.get('launcher', 'none'))
+    with _owning(config.work_dir), _running():
+        given, start = deepcopy(config), _start_of(config)
+        if checkpoint := from_main(lambda: last_checkpoint(config.work_dir)) if resume is True else resume:
+            _check_resumable(checkpoint, start)
+            config.update(resume=True, load_from=str(checkpoint))
+        if config.get('stages') and not config.get('load_from'):
+            raise InputError(
+                'This config adapts a model that was trained on a source set. '
+                f'`mmreid-ltcr smcc {config.filename}` trains both; or give one as load_from.'
+            )
+        runner = _build_runner(config)
+        runner.message_hub.update_info('start', start)
+        runner.register_hook(_WriteConfigHook(given))
+        runner.train()
+    return runner
+
+
+def test(config: Config, checkpoint: StrPath) -> dict[str, float]:
+    """Score a checkpoint, or published weights, on the config's test set."""
+    if not config.get('test_dataloader'):
+        raise InputError('The config has no test_dataloader, so there is nothing to score.')
+    config = deepcopy(config)
+    config.update(load_from=str(checkpoint), resume=False)
+    start_process_group(config.get('launcher', 'none'))
+    weights = None if '://' in str(checkpoint) else read_weights(checkpoint)
+    if weights and weights.state is None and weights.description:
+        config.update(load_from=None, model=model_for(weights, str(checkpoint)))
+    if weights and weights.description and not config.load_from:
+        take_input(config, weights)
+    with _running():
+        runner = _build_runner(config)
+        if not config.load_from:
+            bare_model(runner).init_weights()
+        return runner.test()
