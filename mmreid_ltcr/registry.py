@@ -24,6 +24,8 @@ MODEL_WRAPPERS = _child(root.MODEL_WRAPPERS, 'engine')
 
 #: Pseudo-labelers, as ``ReclusterHook(labeler=dict(type=...))`` names them.
 LABELERS = Registry('labeler', scope='mmreid_ltcr', locations=['mmreid_ltcr.engine'])
+#: Stages of labelling, as ``ReclusterHook(stages=dict(name=dict(type=...)))`` names them.
+STAGES = Registry('stage', scope='mmreid_ltcr', locations=['mmreid_ltcr.engine'])
 
 # mmengine warns whenever the default scope lacks a registry that the Runner asks for.
 for _parent in (

@@ -19,13 +19,14 @@ FIELDS = {
     'path': Field(object, '', 'img_path'),
     'camera': Field(object, '', 'camera'),  # Its name.
     'track': Field(np.int64, -1, 'track_id'),  # No two cameras or videos share a number.
+    'time': Field(np.float64, np.nan, 'time'),  # In seconds.
 }
 
 
 def numbered(names: Iterable[Any]) -> np.ndarray:
     """(N,) numbers from 0 in order of appearance, and -1 for an empty name."""
     numbers: dict[Any, int] = {}
-    return np.fromiter((numbers.setdefault(n, len(numbers)) if n else -1 for n in names), np.int64)
+    return np.fromiter((numbers.setdefault(n, len(numbers)) if n not in ('', None) else -1 for n in names), np.int64)
 
 
 class Samples:
@@ -34,6 +35,7 @@ class Samples:
     path: np.ndarray
     camera: np.ndarray
     track: np.ndarray
+    time: np.ndarray
 
     def __init__(self, count: int | None = None, **columns: Any) -> None:
         if strange := columns.keys() - FIELDS.keys():
@@ -59,12 +61,12 @@ class Samples:
     def joined(parts: Sequence['Samples']) -> 'Samples':
         """One part after the other. No track continues from one into the next."""
         columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in FIELDS}
-        tracks = (t >= 0 and (n, t) for n, part in enumerate(parts) for t in part.track.tolist())
+        tracks = ((n, t) if t >= 0 else None for n, part in enumerate(parts) for t in part.track.tolist())
         return Samples(**columns | {'track': numbered(tracks)})
 
     def camera_ids(self) -> np.ndarray:
         """(N,) cameras counted from 0, and -1 where unknown."""
-        return numbered(self.camera)
+        return numbered(self.camera.tolist())
 
     def entries(self, **more: np.ndarray) -> list[dict[str, Any]]:
         """The rows as a data set's entries, with ``more`` columns."""

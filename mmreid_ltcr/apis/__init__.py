@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .inferencer import ReIDInferencer
     from .recipe import config_for_images
     from .report import write_report
-    from .scoring import score_images, threshold_from_pairs
+    from .scoring import score_images, stored_threshold, threshold_from_pairs
     from .stages import run_stages
     from .training import test, train
     from .translation import translate
@@ -24,7 +24,7 @@ _MODULES = {
     'inferencer': ('ReIDInferencer',),
     'recipe': ('config_for_images',),
     'report': ('write_report',),
-    'scoring': ('score_images', 'threshold_from_pairs'),
+    'scoring': ('score_images', 'stored_threshold', 'threshold_from_pairs'),
     'stages': ('run_stages',),
     'training': ('test', 'train'),
     'translation': ('translate',),
@@ -39,6 +39,7 @@ __all__ = [
     'load_config',
     'run_stages',
     'score_images',
+    'stored_threshold',
     'test',
     'threshold_from_pairs',
     'train',

@@ -40,6 +40,10 @@ def innermost_datasets(dataset: dict) -> Iterator[dict]:
 def change(config: Config, options: Mapping[str, Any]) -> None:
     """Apply ``--cfg-options``. A schedule that ended with the run follows its new length."""
     before = (config.get('train_cfg') or {}).get('max_epochs')
+    labeler = ((config.get('default_hooks') or {}).get('recluster') or {}).get('labeler') or {}
+    named = {key.partition('.labeler.')[2].partition('.')[0] for key in options}
+    if labeler.get('type') == 'MatchingLabeler' and named - {'', 'margin', 'min_samples'}:
+        labeler['type'] = 'LooseTightLabeler'  # Such as eps: it asks for a labeler with a radius.
     config.merge_from_dict(dict(options))
     after = (config.get('train_cfg') or {}).get('max_epochs')
     if before == after or not after or any(key.startswith('param_scheduler') for key in options):
@@ -51,18 +55,23 @@ def change(config: Config, options: Mapping[str, Any]) -> None:
             scheduler.update(begin=scheduler.get('begin', 0) * after // before, end=after)
 
 
-def _take_weights(config: Config, weights: str) -> None:
-    """Weights of a known layout bring the scaling and the resize filter that they expect."""
-    config.model.backbone.weights = weights
-    found = read_weights(weights)
-    if found.description is None or (found.layout == "timm's ViT" and ':' not in weights):
-        return  # A bare file of timm's does not tell which of its scalings it had.
-    scaling = {name: found.description[name] for name in ('mean', 'std')}
-    config.merge_from_dict({'model.data_preprocessor': scaling})
+def take_scaling(config: Config, description: Mapping[str, Any]) -> None:
+    """Set the mean, the std and the resize filter that the described weights expect."""
+    if not str(config.model.get('type')).endswith('ReIDModel'):
+        return
+    config.merge_from_dict({'model.data_preprocessor': {k: description[k] for k in ('mean', 'std')}})
     for loader in filter(config.get, LOADERS):
         for dataset in innermost_datasets(config[loader].dataset):
-            if not dataset.get('pipeline'):
-                dataset['resize'] = found.description.get('resize', 'bicubic')
+            if dataset.get('resize', 'bicubic') != (resize := description.get('resize', 'bicubic')):
+                dataset.update({} if dataset.get('pipeline') else {'resize': resize})
+
+
+def _take_weights(config: Config, weights: str) -> None:
+    config.model.backbone.weights = weights
+    found = read_weights(weights)
+    # A bare file of timm's does not tell which of its scalings it had.
+    if found.description and (found.layout != "timm's ViT" or weights.startswith('hf-hub:')):
+        take_scaling(config, found.description)
 
 
 def load_config(

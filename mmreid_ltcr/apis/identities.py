@@ -1,7 +1,10 @@
 """Who is who: images grouped by person, as a table and as pictures."""
 
-from ..clustering import LooseTightLabeler, PseudoLabels
+from typing import Any
+
+from ..clustering import MatchingLabeler, PseudoLabels
 from ..clustering.arrays import members_of
+from ..labelling import site_labelling
 from ..storage.atomic import StrPath, atomic_path, check_new, write_text
 from ..storage.embeddings import Embeddings
 from ..tables import format_table
@@ -11,11 +14,12 @@ _CLUSTERS_PER_SHEET = 20
 
 
 def cluster_to_folder(
-    embeddings: Embeddings, out: StrPath, labeler: LooseTightLabeler, sheets: int = 50
+    embeddings: Embeddings, out: StrPath, labeler: Any = None, sheets: int = 50
 ) -> PseudoLabels:
     """Write ``clusters.csv`` and up to ``sheets`` contact sheets, largest clusters first."""
     check_new(out)
-    pseudo, paths = labeler(embeddings.vectors), embeddings.paths
+    labelling = site_labelling(labeler or MatchingLabeler())
+    pseudo, paths = labelling(embeddings.vectors, embeddings.samples).pseudo, embeddings.paths
     assert pseudo.silhouette is not None
     rows = zip(paths, pseudo.labels, (f'{value:.3f}' for value in pseudo.silhouette))
     clusters = sorted(enumerate(members_of(pseudo.labels)), key=lambda pair: -len(pair[1]))

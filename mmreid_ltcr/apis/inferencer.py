@@ -1,7 +1,9 @@
 """Using a model, from nothing but its file."""
 
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from ..storage.atomic import StrPath
 from ..storage.embeddings import Embeddings
 from ..storage.images import FILTERS, Size, decode_blocks
 from ..storage.pixels import ImageSource, is_one_image
+from ..tables.values import plain
 from ..weights import read_model
 
 if TYPE_CHECKING:
@@ -64,6 +67,10 @@ class ReIDInferencer:
         self._description = self._weights.description or {}
         #: The filter that brings images to the model's ``size``.
         self.resize = check_choice('resize', str(self._description.get('resize', 'bicubic')), FILTERS)
+        #: What training learnt of the site: its cameras, and same-person thresholds.
+        self.site = self._weights.site
+        #: The cosine that 1% of strangers' pairs exceed there, if the checkpoint knows it.
+        self.threshold = self.site.thresholds.get(0.01)
         if not lazy_init:
             self.model  # noqa: B018
 
@@ -91,20 +98,46 @@ class ReIDInferencer:
             )
         return vectors
 
-    def embed_blocks(self, images: Any, channel_order: str | None = None) -> Iterator[np.ndarray]:
+    def without_cameras(self, vectors: np.ndarray, cameras: Sequence[str]) -> np.ndarray:
+        """(N, D) unit vectors, without the look of each one's camera where training knew it."""
+        if len(cameras) != len(vectors):
+            raise InputError('Give one camera for each image.')
+        if not self.site.cameras:
+            return vectors
+        known = {plain(name): place for place, name in enumerate(self.site.cameras)}
+        places = {name: known.get(plain(str(name)), -1) for name in set(cameras)}
+        for name in (name for name, place in places.items() if place < 0 and name):
+            warnings.warn(
+                f'Camera {name!r} is new to the model, which knows {", ".join(self.site.cameras)}. '
+                'Its images are embedded as those of no camera are.',
+                stacklevel=1,
+            )
+        offsets = np.pad(self.site.offsets, ((0, 1), (0, 0)))[[places[name] for name in cameras]]
+        return (rest := vectors - offsets) / np.linalg.norm(rest, axis=1, keepdims=True)
+
+    def embed_blocks(self, images: Any, channel_order: str | None = None, cameras: Iterable[str] | None = None) -> Iterator[np.ndarray]:
         """The embeddings a batch at a time, in constant memory."""
         bgr = check_choice('channel_order', channel_order or self.channel_order, _ORDERS) == 'bgr'
         sources = [images] if is_one_image(images) else images
         blocks = decode_blocks(sources, self.size, self.batch_size, self.resize, bgr)
-        return map(self.embed_pixels, blocks)
+        names = iter([cameras] if isinstance(cameras, str) else () if cameras is None else cameras)
+        for vectors in map(self.embed_pixels, blocks):
+            own = list(islice(names, len(vectors)))
+            yield vectors if cameras is None else self.without_cameras(vectors, own)
+        if list(islice(names, 1)):
+            raise InputError('Give one camera for each image.')
 
     @cached_property
     def _no_vectors(self) -> np.ndarray:
         return self.embed_pixels(np.zeros((1, 3, *self.size), np.uint8))[:0]
 
-    def embed(self, images: Images, channel_order: str | None = None) -> np.ndarray:
-        """(N, D) float32 unit vectors, whose dot products are cosine similarities."""
-        return np.concatenate(list(self.embed_blocks(images, channel_order)) or [self._no_vectors])
+    def embed(self, images: Images, channel_order: str | None = None, cameras: Iterable[str] | None = None) -> np.ndarray:
+        """(N, D) float32 unit vectors, whose dot products are cosine similarities.
+
+        ``cameras`` names each image's; see ``without_cameras``.
+        """
+        blocks = list(self.embed_blocks(images, channel_order, cameras))
+        return np.concatenate(blocks or [self._no_vectors])
 
     def vectors_of(
         self, images: Images | Embeddings, channel_order: str | None = None

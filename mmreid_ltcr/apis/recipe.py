@@ -1,90 +1,86 @@
-"""A config for a user's own crops, chosen for their number and for the hardware."""
+"""A config for a user's own crops, chosen for their number, the first weights and the hardware."""
 
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mmengine import Config
-from mmengine.device import get_device
 from mmengine.logging import print_log
 
 from ..clustering import LooseTightLabeler
-from ..datasets.collection import Crop, list_crops
-from ..datasets.thinning import thin_tracks
-from ..errors import InputError, check_count
-from ..weights import locate_weights, read_weights
-from ..models.description import model_config
+from ..clustering.tracks import spread_frames, units_of
+from ..errors import InputError
+from ..samples import Samples
 from ..storage.atomic import StrPath, write_text
-from ..storage.checkpoint import description_of, is_stamped, read_tensor_file
-from ..storage.table import format_table
-from .config import CONFIGS, load_config
+from ..storage.checkpoint import last_checkpoint
+from ..tables import format_table
+from ..tables.crops import list_crops
+from .config import change, load_config
+from .start import first_config
 
 #: Two clusters of four are the least that can train.
 MIN_IMAGES = 8
-#: A weight that a ResNet of each depth has, and the next shallower one lacks.
-_RESNET_SIGNS = {
-    'layer3.6.conv1.weight': 101,
-    'layer1.0.conv3.weight': 50,
-    'layer3.2.conv1.weight': 34,
-}
-#: Weights that were trained on people need less help from the clothes' histograms.
-_TRUST_THE_MODEL: dict[str, Any] = {'default_hooks.recluster.clothes_prior.start': 0.3}
+_HEADER = ('path', 'camera', 'track', 'time')
 
 
-def _write_list(crops: Sequence[Crop], work_dir: StrPath) -> Path:
+def _write_list(samples: Samples, work_dir: StrPath) -> Path:
     """List the training images in a file that is named after its content."""
-    text = format_table(('path', 'camera', 'track'), (crop[:3] for crop in crops))
-    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+    text = format_table(_HEADER, zip(*(getattr(samples, name).tolist() for name in _HEADER)))
+    digest = hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()[:8]
     write_text(file := Path(work_dir, f'training_images_{digest}.csv').absolute(), text)
     return file
 
 
-def _start_from(weights: str) -> dict[str, Any]:
-    """Changes that give the model the architecture that ``weights`` were made for."""
-    if is_stamped(content := read_tensor_file(locate_weights(weights))):
-        model, size = model_config(description_of(content))
-        parts = {
-            f'model.{k}': {'_delete_': True, **model[k]} if model[k] else None
-            for k in ('backbone', 'neck')
-        }
-        parts |= _TRUST_THE_MODEL
-        return parts | {
-            'model.data_preprocessor': model['data_preprocessor'],
-            'train_dataloader.dataset.dataset.size': size,
-            'load_from': weights,
-        }
-    found = read_weights(weights)
-    if 'pos_embed' not in found:
-        depth = next((depth for key, depth in _RESNET_SIGNS.items() if key in found), 18)
-        ibn = any('.IN.' in name for name in found)
-        return {'model.backbone': {'depth': depth, 'ibn': ibn, 'weights': weights}}
-    _, positions, width = found['pos_embed'].shape
-    vit = {'type': 'ReIDViT', 'arch': 'base' if width == 768 else 'small', 'weights': weights}
-    changes: dict[str, Any] = {
-        'model.backbone': {'_delete_': True, 'ics': 'patch_embed.conv.0.weight' in found, **vit},
-        'model.neck.pooling': 'avg',
-        'train_dataloader.dataset.dataset.size': (256, 128),
-        'optim_wrapper.optimizer': {'type': 'SGD', 'lr': 3.5e-4, 'momentum': 0.9},
-    }
-    if positions == 129:  # The 16 x 8 grid of LUPerson's checkpoints, which scale to -1..1.
-        changes['model.data_preprocessor'] = {'mean': [127.5] * 3, 'std': [127.5] * 3}
-        changes |= _TRUST_THE_MODEL
-    return changes
+def _check_variety(samples: Samples, source: StrPath) -> None:
+    seen = set()
+    for path in samples.path[np.unique(units_of(samples.track), return_index=True)[1]]:
+        seen.add(hashlib.sha256(Path(path).read_bytes()).digest() if Path(path).is_file() else path)
+        if len(seen) >= MIN_IMAGES:
+            return
+    raise InputError(
+        f'{source} holds {len(samples):,} image(s), of which {len(seen)} differ clearly. Training '
+        f'needs at least {MIN_IMAGES}, and learns little from under a thousand. Add images.'
+    )
 
 
-def _fit(config: Config, crops: Sequence[Crop], epochs: int | None) -> None:
-    """Fit the schedule and the neighbourhoods to the number of images."""
-    tracks = len({crop.track for crop in crops})
+def _fit(config: Config, samples: Samples) -> None:
+    """Fit an epoch's length and the neighbourhoods to the number of images."""
+    tracks = int(units_of(samples.track).max()) + 1
     sampler, labeler = config.train_dataloader.sampler, config.default_hooks.recluster.labeler
-    one_pass = len(crops) // (sampler.identities * sampler.instances)
-    sampler.iterations = int(np.clip(min(one_pass, tracks // 32), 10, sampler.iterations))
-    labeler.update(LooseTightLabeler.sizes_for(tracks, labeler.k1))
-    if epochs is not None:
-        config.train_cfg.max_epochs = check_count('epochs', epochs)
-    last = config.train_cfg.max_epochs
-    config.param_scheduler[-1].update(begin=last // 2, end=last)
+    steps = int(config.pop('passes', 1) * len(samples)) // (sampler.identities * sampler.instances)
+    sampler.iterations = int(np.clip(min(steps, tracks // 32), 10, sampler.iterations))
+    if labeler.type == 'LooseTightLabeler':
+        labeler.update(LooseTightLabeler.sizes_for(tracks, labeler.k1))
+
+
+def _earlier_config(resume: bool | StrPath, work_dir: StrPath) -> Path | None:
+    """The config of the run that is to be resumed."""
+    checkpoint = last_checkpoint(work_dir) if resume is True else resume
+    folder = checkpoint and (path if (path := Path(checkpoint)).is_dir() else path.parent)
+    written = folder.glob('own_images_*.py') if folder else ()
+    return max(written, key=lambda file: (len(file.name), file.stat().st_mtime), default=None)
+
+
+def _resumed(file: Path, work_dir: StrPath, weights: str | None, quick: bool) -> Config:
+    config = load_config(file, work_dir=work_dir)
+    if config.pop('resume', False):  # The dump of a run that was itself resumed.
+        config.load_from = None
+    if quick and not config.model.get('frozen_trunk'):
+        raise InputError('The run did not start with --quick. Leave out that, or --resume.')
+    if weights and config.get('load_from'):
+        config.load_from = weights
+    elif weights:
+        config.model.backbone.weights = weights
+    return Config(config.to_dict(), cfg_text=' ', filename=file.name.replace('_used', ''))
+
+
+def _is_thinned_from(listed: str, found: Samples) -> bool:
+    """Whether ``listed`` is a list without times, whose rows were chosen by their pixels."""
+    if not Path(listed).is_file() or not Path(listed).read_bytes().startswith(b'path,camera,track\n'):
+        return False
+    paths = set(list_crops(listed).samples.path)
+    return paths <= set(found.path)
 
 
 def config_for_images(
@@ -95,33 +91,35 @@ def config_for_images(
     cameras: str | None = None,
     weights: str | None = None,
     cache_dir: StrPath | None = None,
+    quick: bool = False,
+    resume: bool | StrPath = False,
 ) -> Config:
     """The ``ltcr_plus`` config that ``train`` can run on these images, without labels.
 
-    It reads the images, thins out video tracks, and lists what is left in ``work_dir``.
+    It thins out video tracks, and lists the images that are left in ``work_dir``.
 
     Args:
         source: A folder or a CSV file; see ``list_crops``.
         work_dir: Where the run goes.
-        epochs: By default 20 on a CPU and 50 on a GPU.
+        epochs: By default 20 on a CPU and 50 on a GPU, or 4 if ``quick``.
         cameras: See ``list_crops``.
-        weights: One of our checkpoints, or weights of a ResNet or ViT, to start from.
+        weights: One of our checkpoints, or published weights. By default an OSNet from the hub.
         cache_dir: See ``ReIDDataset``.
+        quick: Whether only the last stage trains, on maps that the trunk makes once.
+        resume: As for ``train``. A resumed run keeps its own recipe.
     """
-    recipe = 'own_images_cpu.py' if get_device() == 'cpu' else 'own_images_gpu.py'
-    changes = _start_from(weights) if weights else {}
-    config = load_config(CONFIGS / 'ltcr_plus' / recipe, work_dir=work_dir, options=changes)
-    found = list_crops(source, cameras)
-    crops = thin_tracks(found)
-    tracks = len({crop.track for crop in crops})
-    if tracks < MIN_IMAGES:
-        raise InputError(
-            f'{source} holds {len(found):,} image(s), of which {tracks} differ clearly. Training '
-            f'needs at least {MIN_IMAGES}, and learns little from under a thousand. Add images.'
-        )
-    print_log(f'{len(found):,} images in {tracks:,} tracks; training on {len(crops):,}', 'current')
-    dataset = config.train_dataloader.dataset.dataset
-    dataset.source = str(_write_list(crops, work_dir))
+    found = list_crops(source, cameras, 'train').samples
+    _check_variety(found, source)
+    samples = found.take(spread_frames(found.track, found.time))
+    tracks = len(np.unique(samples.track[samples.track >= 0]))
+    print_log(f'{len(found):,} images, {tracks:,} tracks; training on {len(samples):,}', 'current')
+    if earlier := _earlier_config(resume, work_dir):
+        config = _resumed(earlier, work_dir, weights, quick)
+    else:
+        _fit(config := first_config(work_dir, weights, quick), samples)
+    dataset: Any = config.train_dataloader.dataset.dataset
+    if not (earlier and _is_thinned_from(dataset.source, found)):
+        dataset.source = str(_write_list(samples, work_dir))
     dataset.cache_dir = cache_dir and str(cache_dir)
-    _fit(config, crops, epochs)
+    change(config, {} if epochs is None else {'train_cfg.max_epochs': epochs})
     return config

@@ -16,6 +16,7 @@ from ..storage.atomic import StrPath, check_new, write_text
 from ..storage.checkpoint import last_checkpoint
 from ..storage.images import BrokenImagesError, decode_images, evenly_spaced
 from ..storage.names import readable
+from ..storage.site import read_verdict
 from ..visualization.page import GENERATOR, Group, Section, Strip, render_page
 from .inferencer import ReIDInferencer
 
@@ -110,6 +111,7 @@ def write_report(work_dir: StrPath, out: StrPath | None = None, pictures: bool =
     if not (curves := _curves(folder, rounds)):
         raise InputError(f'{work_dir} holds no run. Give the --work-dir of a training.')
     sections = []
+    verdict = (read_verdict(folder) or {}).get('text', '')
     if rounds:
         paths = records.read_image_list(folder)
         if any(len(record.labels) != len(paths) for record in rounds):
@@ -118,6 +120,6 @@ def write_report(work_dir: StrPath, out: StrPath | None = None, pictures: bool =
         sections += _changes(paths, rounds)
         if checkpoint := last_checkpoint(folder):
             sections.append(_rankings(paths, rounds[-1], checkpoint))
-    text = render_page(folder.resolve().name, curves, sections, pictures)
+    text = render_page(folder.resolve().name, verdict, curves, sections, pictures)
     write_text(page, readable(text), private=pictures)
     return page

@@ -23,7 +23,9 @@ from ..hardware import keep_freed_memory
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import check_format, existing_file, last_checkpoint, read_tensor_file
 from ..storage.ownership import claim
+from ..storage.site import START
 from ..weights import locate_weights, read_weights
+from .config import take_scaling
 from .published import model_for, take_input
 from .written_config import write_config
 
@@ -88,25 +90,31 @@ def _start_of(config: Config) -> str | None:
     return source.replace('/', ' ') if str(source).startswith('hf-hub:') else None
 
 
-def _check_resumable(checkpoint: StrPath, start: str | None) -> None:
+def _resume_from(config: Config, checkpoint: StrPath, start: str | None) -> str | None:
+    """Point ``config`` at ``checkpoint``, and return the digest of that run's first weights."""
     content = read_tensor_file(checkpoint)
     if not {'meta', 'optimizer', 'message_hub'} <= content.keys():
         raise InputError(
             f'{checkpoint} holds no training state. Use it as load_from, not to resume.'
         )
-    if start and (content['message_hub']['runtime_info'].get('start') or start) != start:
+    stored = content['message_hub']['runtime_info'].get('start')
+    if start and stored and stored != start and not start.startswith('hf-hub:'):
         raise InputError(
             'The run started from other weights than these (--weights, load_from). Give the same, '
             'or start a new run without --resume.'
         )
+    if stored != start and (description := read_weights(existing_file(checkpoint)).description):
+        take_scaling(config, description)  # It came with first weights that are not named now.
+    config.update(resume=True, load_from=str(existing_file(checkpoint)))
+    return stored
 
 
 def _build_runner(config: Config) -> Runner:
     keep_freed_memory()
     # Weights are looked for first, because decoding the images can take minutes.
     if (source := config.get('load_from')) and '://' not in source:
-        config.load_from = str(existing_file(source))
-        check_format(read_tensor_file(source))
+        config.load_from = str(locate_weights(source))
+        check_format(read_tensor_file(config.load_from))
     if weights := config.model.get('backbone', {}).get('weights'):
         if source:
             config.model.backbone.weights = None  # The checkpoint replaces them all.
@@ -135,8 +143,7 @@ def train(config: Config, resume: bool | StrPath = False) -> Runner:
     with _owning(config.work_dir), _running():
         given, start = deepcopy(config), _start_of(config)
         if checkpoint := from_main(lambda: last_checkpoint(config.work_dir)) if resume is True else resume:
-            _check_resumable(checkpoint, start)
-            config.update(resume=True, load_from=str(checkpoint))
+            start = _resume_from(config, checkpoint, start)
         if config.get('stages') and not config.get('load_from'):
             raise InputError(
                 'This config adapts a model that was trained on a source set. '
@@ -156,11 +163,15 @@ def test(config: Config, checkpoint: StrPath) -> dict[str, float]:
     config = deepcopy(config)
     config.update(load_from=str(checkpoint), resume=False)
     start_process_group(config.get('launcher', 'none'))
-    weights = None if '://' in str(checkpoint) else read_weights(checkpoint)
-    if weights and weights.state is None and weights.description:
-        config.update(load_from=None, model=model_for(weights, str(checkpoint)))
-    if weights and weights.description and not config.load_from:
-        take_input(config, weights)
+    if '://' not in str(checkpoint):
+        weights = read_weights(source := str(locate_weights(checkpoint)))
+        config.load_from = source
+        if weights.description and (weights.state is None or source.endswith(START)):
+            config.model = model_for(weights, source)
+            config.load_from = source if weights.state else None
+            take_input(config, weights)
+        elif weights.description:
+            take_scaling(config, weights.description)
     with _running():
         runner = _build_runner(config)
         if not config.load_from:

@@ -1,6 +1,8 @@
 """The ``mmreid-ltcr`` command. Torch loads only once the arguments have been parsed."""
 
 import argparse
+import io
+import logging
 import sys
 import warnings
 from collections.abc import Sequence
@@ -29,6 +31,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     smcc.add_smcc(commands)
     smcc.add_translate(commands)
     args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file name that is not UTF-8 keeps its bytes.
+        sys.stdout.reconfigure(errors='surrogateescape')
+    notes = logging.getLogger('mmreid_ltcr')
+    notes.handlers, notes.propagate = [logging.StreamHandler(sys.stderr)], False
+    notes.setLevel(logging.INFO)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda text, *_, **__: print(f'warning: {text}', file=sys.stderr)

@@ -7,15 +7,24 @@ from typing import Any
 
 from ..errors import InputError
 
+MODEL = 'a checkpoint, its work dir, or published weights'
 _IMAGES = 'a folder, a CSV file with a path column, or an image'
 
 
 def _command(commands: Any, name: str, summary: str, run: Any) -> ArgumentParser:
     parser = commands.add_parser(name, help=summary, description=summary)
-    parser.add_argument('checkpoint', help='a file that training saved, or its work dir')
+    parser.add_argument('checkpoint', help=MODEL)
     parser.add_argument('--device', help='cpu, cuda or cuda:N; by default a GPU if there is one')
     parser.set_defaults(run=run)
     return parser
+
+
+def add_cameras(parser: Any) -> None:
+    parser.add_argument(
+        '--cameras',
+        metavar='RULE',
+        help=r"'folders' if each subfolder is a camera, or a file-name pattern such as '_c(\d+)'",
+    )
 
 
 def inferencer_from(args: Namespace) -> Any:
@@ -23,7 +32,7 @@ def inferencer_from(args: Namespace) -> Any:
     from ..hardware import keep_freed_memory
 
     keep_freed_memory()
-    return ReIDInferencer(args.checkpoint, args.device)
+    return ReIDInferencer(args.checkpoint, args.device, lazy_init=True)
 
 
 def add_commands(commands: Any) -> None:
@@ -43,17 +52,21 @@ def add_commands(commands: Any) -> None:
         '--images', required=True, nargs='+', help=f'{_IMAGES}, or an embedding file'
     )
     cluster.add_argument('--out', required=True, metavar='DIR', help='a new folder')
-    cluster.add_argument('--eps', type=float, help='the radius, from 0 to 1 (default: automatic)')
+    cluster.add_argument('--eps', type=float, help="use LTCR's clustering at this radius, 0 to 1")
+    cluster.add_argument('--margin', type=float, default=0.15, help='higher joins fewer (default: 0.15)')
     cluster.add_argument('--sheets', type=int, default=50, help='at most this many (default: 50)')
+
+    for parser in (embed, search, cluster):
+        add_cameras(parser)
 
     threshold = _command(commands, 'threshold', 'find the similarity that means "same"', _threshold)
     threshold.add_argument(
-        '--pairs', required=True, metavar='CSV', help='columns: first, second, same'
+        '--pairs', metavar='CSV', help='columns: first, second, same; by default what training found'
     )
     threshold.add_argument('--false-match-rate', type=float, default=0.01, help='default: 0.01')
 
     export = commands.add_parser('export', help='write an ONNX model, checked against torch')
-    export.add_argument('checkpoint', help='a file that training saved, or its work dir')
+    export.add_argument('checkpoint', help=MODEL)
     export.add_argument('--out', required=True, metavar='FILE.onnx', help='a new file')
     export.add_argument(
         '--check-on', nargs='+', default=(), metavar='IMAGE', help='default: drawn people'
@@ -72,7 +85,7 @@ def _embed(args: Namespace) -> None:
 
     if Path(args.out).suffix != '.npz':
         raise InputError(f'--out must end in .npz, not {args.out!r}.')
-    count = embed_to_file(inferencer_from(args), args.images, args.out)
+    count = embed_to_file(inferencer_from(args), args.images, args.out, args.cameras)
     print(f'Wrote {count:,} embeddings to {args.out}')
 
 
@@ -87,7 +100,7 @@ def _search(args: Namespace) -> None:
     if args.out:
         check_new(args.out)
     model = inferencer_from(args)
-    queries, gallery = embeddings_of(model, *args.query), embeddings_of(model, *args.gallery)
+    queries, gallery = (embeddings_of(model, *side, cameras=args.cameras) for side in (args.query, args.gallery))
     hits = matches.hits_of(queries.paths, gallery.paths, *model.search(queries, gallery, args.top))
     if kind not in matches.TEXT_FORMATS:
         matches.save_picture(hits, args.out)
@@ -99,25 +112,26 @@ def _search(args: Namespace) -> None:
 
 def _cluster(args: Namespace) -> None:
     from ..apis import cluster_to_folder, embeddings_of
-    from ..clustering import LooseTightLabeler
+    from ..clustering import LooseTightLabeler, MatchingLabeler
     from ..storage.atomic import check_new
 
     check_new(args.out)
-    embeddings = embeddings_of(inferencer_from(args), *args.images)
-    eps: Any = 'auto' if args.eps is None else args.eps
-    labeler = LooseTightLabeler(
-        eps, correct=False, **LooseTightLabeler.sizes_for(len(embeddings.paths))
-    )
+    embeddings = embeddings_of(inferencer_from(args), *args.images, cameras=args.cameras)
+    labeler: Any = MatchingLabeler(args.margin)
+    if args.eps is not None:
+        sizes = LooseTightLabeler.sizes_for(len(embeddings.paths))
+        labeler = LooseTightLabeler(args.eps, correct=False, **sizes)
     pseudo = cluster_to_folder(embeddings, args.out, labeler, args.sheets)
     outliers = int((pseudo.labels < 0).sum())
     print(f'{pseudo.num_clusters:,} clusters and {outliers:,} outliers: see {args.out}')
 
 
 def _threshold(args: Namespace) -> None:
-    from ..apis import threshold_from_pairs
+    from ..apis import stored_threshold, threshold_from_pairs
 
-    found = threshold_from_pairs(inferencer_from(args), args.pairs, args.false_match_rate)
-    print(json.dumps(dict(zip(('threshold', *found._fields[1:]), found)), indent=2))
+    model, rate = inferencer_from(args), args.false_match_rate
+    found = threshold_from_pairs(model, args.pairs, rate) if args.pairs else stored_threshold(model, rate)
+    print(json.dumps(dict(zip(('threshold', 'false_match_rate', 'true_match_rate'), found)), indent=2))
 
 
 def _export(args: Namespace) -> None:

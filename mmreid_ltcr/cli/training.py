@@ -6,7 +6,7 @@ from argparse import Action, ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import InputError
-from .inference import inferencer_from
+from .inference import MODEL, add_cameras, inferencer_from
 
 
 class _Options(Action):
@@ -50,11 +50,7 @@ def add_config_arguments(parser: ArgumentParser, optional: bool = False) -> None
 def _add_own_images(parser: ArgumentParser, summary: str) -> Any:
     group = parser.add_argument_group('your own images, instead of a config')
     group.add_argument('--images', help=summary)
-    group.add_argument(
-        '--cameras',
-        metavar='RULE',
-        help=r"'folders' if each subfolder is a camera, or a file-name pattern such as '_c(\d+)'",
-    )
+    add_cameras(group)
     return group
 
 
@@ -89,7 +85,7 @@ def add_train(commands: Any) -> None:
     parser.add_argument(
         '--weights',
         metavar='FILE',
-        help="the backbone's first weights: a file, or hf-hub:timm/NAME",
+        help='the first weights: a file, hf-hub:osnet_x0_25 or hf-hub:timm/NAME',
     )
     parser.add_argument(
         '--resume',
@@ -105,22 +101,24 @@ def add_train(commands: Any) -> None:
     parser.add_argument('--no-validate', action='store_true', help='do not score the model')
     own = _add_own_images(parser, 'a folder of crops, or a CSV file with a path column')
     own.add_argument('--epochs', type=int, help='default: 20 on a CPU, 50 on a GPU')
+    own.add_argument('--quick', action='store_true', default=None, help='train only the last stage: about a minute')
     parser.set_defaults(run=_train)
 
 
 def _train(args: Namespace) -> None:
-    _check_source(args, 'cameras', 'epochs')
+    _check_source(args, 'cameras', 'epochs', 'quick')
     if args.images and not args.work_dir:
         raise InputError('--images needs a --work-dir for the results.')
     from ..apis import config_for_images, train
+    from ..apis.config import change
 
     if args.images:
         options = _options(args)
         choices = {
-            name: getattr(args, name) for name in ('epochs', 'cameras', 'weights', 'cache_dir')
+            name: getattr(args, name) for name in ('epochs', 'cameras', 'weights', 'cache_dir', 'resume')
         }
-        config = config_for_images(args.images, args.work_dir, **choices)
-        config.merge_from_dict(options)
+        config = config_for_images(args.images, args.work_dir, quick=bool(args.quick), **choices)
+        change(config, options)
     else:
         config = config_from(args, args.weights)
     if args.amp:
@@ -135,7 +133,7 @@ def add_test(commands: Any) -> None:
         'test', help="score a checkpoint on a config's test set or your own"
     )
     add_config_arguments(parser, optional=True)
-    parser.add_argument('checkpoint', help='a file that training saved, or its work dir')
+    parser.add_argument('checkpoint', help=MODEL)
     parser.add_argument('--rerank', action='store_true', help='apply k-reciprocal re-ranking')
     parser.add_argument('--out', metavar='FILE', help='a new file for the scores, as JSON')
     _add_own_images(parser, 'a CSV file with path and person columns')

@@ -7,6 +7,7 @@ from .dbscan import dbscan
 from .jaccard import jaccard_graph
 from .labeler import Labeler
 from .loose_tight import LooseTightLabeler
+from .matching import MatchingLabeler
 from .pseudo_labels import PseudoLabels
 from .stable_median import StableMedianLabeler
 
@@ -16,6 +17,7 @@ __all__ = [
     'Credibility',
     'Labeler',
     'LooseTightLabeler',
+    'MatchingLabeler',
     'PseudoLabels',
     'StableMedianLabeler',
     'dbscan',

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
-from ..errors import check_count, check_range
 from .arrays import renumber
 
 _HEIGHT, _WIDTH = 64, 32
@@ -74,7 +73,7 @@ def describe_background(pixels: Tensor) -> Tensor:
     return _describe(*_logs_and_grey(pixels), borders, stripes=3, reach=0.1)
 
 
-def _principal_rows(rows: Tensor, width: int, whitening: float) -> Tensor:
+def principal_rows(rows: Tensor, width: int, whitening: float) -> Tensor:
     """Unit rows along the ``width`` main axes, each divided by its spread to that power."""
     rows = rows - rows.mean(dim=0)
     variances, axes = torch.linalg.eigh((rows.T @ rows).double())
@@ -89,34 +88,8 @@ def group_scenes(backgrounds: Tensor, most: int) -> np.ndarray:
     """
     from sklearn.cluster import KMeans
 
-    rows = _principal_rows(backgrounds, 32, 0.25).cpu().numpy()
+    rows = principal_rows(backgrounds, 32, 0.25).cpu().numpy()
     count = min(most, len(np.unique(rows, axis=0)) // _SCENE_SIZE)
     if count < 2:
         return np.zeros(len(rows), np.int64)
     return renumber(KMeans(count, n_init=3, random_state=0).fit_predict(rows))
-
-
-class ClothesPrior:
-    """Lets the clothes' histograms share in the similarity that the labeler sees.
-
-    Args:
-        start: Their share in the first epoch, from 0 to 1.
-        end: The share that they reach in even steps, and then keep.
-        epochs: The epoch, counted from 1, that reaches it.
-    """
-
-    def __init__(self, start: float = 0.8, end: float = 0.0, epochs: int = 10) -> None:
-        ends = check_range('start', start, 0, 1), check_range('end', end, 0, 1)
-        self.shares = np.linspace(*ends, check_count('epochs', epochs, 2)).tolist()
-
-    def fit(self, clothes: Tensor) -> None:
-        """Take the training set's (N, D) rows from ``describe_clothes``."""
-        self._rows = _principal_rows(clothes, 128, 0.5)
-
-    def mix(self, features: Tensor, epoch: int) -> Tensor:
-        """Rows whose cosines blend those of both, for ``epoch`` counted from 0."""
-        if not (share := self.shares[min(epoch, len(self.shares) - 1)]):
-            return features
-        # Untrained features all point one way, which would leave their differences no weight.
-        centred = normalize(features - features.mean(dim=0))
-        return torch.cat([centred * (1 - share) ** 0.5, self._rows.to(features) * share**0.5], 1)

@@ -39,6 +39,26 @@ def per_sample(values: Tensor | ArrayLike, count: int, name: str) -> np.ndarray:
     return array
 
 
+def camera_numbers(camera_ids: Tensor | ArrayLike | None, count: int) -> np.ndarray:
+    """(N,) cameras counted from 0, from numbers or names. Unknown ones, -1 or empty, are -1."""
+    if camera_ids is None:
+        return np.full(count, -1)
+    given = per_sample(camera_ids, count, 'camera_ids')
+    names, numbers = np.unique(given.astype(str) if given.dtype == object else given, return_inverse=True)
+    unknown = np.isin(names.astype(str), ('-1', '-1.0', '', 'nan', 'None'))
+    return renumber(np.where(unknown[numbers], -1, numbers))
+
+
+def label_sums(rows: Tensor, labels: Tensor) -> Tensor:
+    """The sum of the ``rows`` of each label 0..max."""
+    return rows.new_zeros(int(labels.max()) + 1, *rows.shape[1:]).index_add_(0, labels, rows)
+
+
+def group_sums(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """``label_sums`` for arrays."""
+    return label_sums(torch.from_numpy(rows), torch.tensor(groups, dtype=torch.int64)).numpy()
+
+
 def renumber(labels: np.ndarray) -> np.ndarray:
     """Labels 0..C-1 in the same order, without gaps. Negative labels become -1."""
     result = np.full(len(labels), -1, dtype=np.int64)
@@ -57,7 +77,7 @@ def cluster_sizes(labels: np.ndarray) -> np.ndarray:
     return np.bincount(labels[labels >= 0])
 
 
-def turns(groups: np.ndarray, keys: np.ndarray | None = None) -> np.ndarray:
+def places_in_group(groups: np.ndarray, keys: np.ndarray | None = None) -> np.ndarray:
     """(N,) each sample's place, from 0, in its group: by ``keys``, then in the given order."""
     order = np.lexsort((groups,) if keys is None else (keys, groups))
     places = np.empty_like(order)

@@ -12,6 +12,7 @@ from .arrays import cluster_sizes, members_of, renumber
 from .encoding import mean_of_rows, softmax_encoding
 from .jaccard import Jaccard
 from .neighbours import nearest_neighbours, places_in_return, search
+from .tracks import units_of
 
 #: A camera with fewer images tells nothing reliable about its look.
 MIN_IMAGES = 30
@@ -19,7 +20,7 @@ MIN_IMAGES = 30
 
 def cameras_help(cameras: np.ndarray, part: str) -> bool:
     """Whether two cameras have enough images. If not, warn that ``part`` steps aside."""
-    if np.count_nonzero(np.bincount(cameras) >= MIN_IMAGES) >= 2:
+    if np.count_nonzero(cluster_sizes(cameras) >= MIN_IMAGES) >= 2:
         return True
     warnings.warn(
         f'{part} steps aside: it needs two cameras with at least {MIN_IMAGES} images each.',
@@ -31,14 +32,14 @@ def cameras_help(cameras: np.ndarray, part: str) -> bool:
 def standardise(features: Tensor, cameras: np.ndarray) -> Tensor:
     """Unit rows, after all cameras have been given mean 0 and one spread in every dimension.
 
-    That is their average spread, so dimensions keep their weights. A camera with few images is
-    taken to have the whole set's mean and spread.
+    That is their average spread, so dimensions keep their weights. An unknown camera, or one
+    with few images, is taken to have the whole set's mean and spread.
     """
     result, overall = torch.empty_like(features), torch.std_mean(features, dim=0)
     average = torch.zeros_like(features[0])
-    for members in members_of(cameras):
-        rows = features[members]
-        spread, mean = torch.std_mean(rows, dim=0) if len(members) >= MIN_IMAGES else overall
+    for camera, members in enumerate(members_of(cameras + 1), -1):
+        rows, own = features[members], camera >= 0 and len(members) >= MIN_IMAGES
+        spread, mean = torch.std_mean(rows, dim=0) if own else overall
         result[members] = (rows - mean) / (spread + 1e-6)
         average += spread * len(members) / len(features)
     return torch.nn.functional.normalize(result * average)
@@ -46,6 +47,7 @@ def standardise(features: Tensor, cameras: np.ndarray) -> Tensor:
 
 def without_one_camera_clusters(labels: np.ndarray, cameras: np.ndarray) -> np.ndarray:
     """Make outliers of the clusters that one camera saw, unless they hold most of the samples."""
+    cameras = units_of(cameras)  # An unknown camera may be any.
     clustered, count = labels >= 0, cameras.max() + 1
     views = np.bincount(np.unique(labels[clustered] * count + cameras[clustered]) // count)
     sizes = cluster_sizes(labels)
@@ -60,6 +62,9 @@ def _lists_by_camera(
     """Each sample's nearest in its own camera and in the others. Short lists end in itself."""
     own = np.arange(len(features), dtype=np.int32)[:, None]
     same, other = np.repeat(own, within, axis=1), np.repeat(own, across, axis=1)
+    if len(unknown := np.flatnonzero(cameras < 0)):
+        found = search(features[unknown], features, min(across + 1, len(own)))[:, 1:]
+        other[unknown, : found.shape[1]] = found
     for members in members_of(renumber(cameras)):
         rest = np.setdiff1d(own, members)
         same[members, : len(members)] = members[nearest_neighbours(features[members], within)]

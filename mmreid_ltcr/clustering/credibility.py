@@ -7,7 +7,7 @@ from numba import njit
 
 from ..errors import check_count, check_range
 from ..hardware import map_blocks
-from .arrays import cluster_sizes, turns
+from .arrays import cluster_sizes, places_in_group
 from .neighbours import places_in_return, squared_distance
 
 #: In a larger cluster, the IDC is estimated from about this many evenly spaced members.
@@ -49,7 +49,7 @@ def intra_cluster_distance(features: np.ndarray, labels: np.ndarray) -> np.ndarr
 
 def idc_ranks(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(N,) each sample's place in its cluster by IDC, from 0 at the median centre."""
-    return turns(labels, intra_cluster_distance(features, labels))
+    return places_in_group(labels, intra_cluster_distance(features, labels))
 
 
 def reciprocal_share(neighbours: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:

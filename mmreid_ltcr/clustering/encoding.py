@@ -5,7 +5,7 @@ from numba import njit
 from scipy.sparse import csr_matrix, vstack
 
 from ..hardware import map_blocks
-from .arrays import turns
+from .arrays import places_in_group
 from .neighbours import places_in_return, squared_distance
 
 #: How many rows one sample's row may be averaged into. All of those overlap one another, so a hub
@@ -98,7 +98,7 @@ def _without_hubs(lists: np.ndarray) -> np.ndarray:
     """``lists``, where a sample listed ``MAX_BORROWERS`` times already gives way to the owner."""
     if np.bincount(lists.ravel()).max() <= MAX_BORROWERS:
         return lists
-    late = (turns(lists.ravel()) >= MAX_BORROWERS).reshape(lists.shape)
+    late = (places_in_group(lists.ravel()) >= MAX_BORROWERS).reshape(lists.shape)
     return np.where(late, np.arange(len(lists), dtype=lists.dtype)[:, None], lists)
 
 

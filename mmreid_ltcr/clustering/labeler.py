@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from .arrays import Features, per_sample, turns, unit_rows
+from .arrays import Features, camera_numbers, places_in_group, unit_rows
 from .correction import Correction
 from .pseudo_labels import PseudoLabels
 
 
-def stand_ins(features: np.ndarray, limit: int) -> np.ndarray:
+def representatives(features: np.ndarray, limit: int) -> np.ndarray:
     """(N,) the row that stands for each row: itself, or past ``limit`` copies the first copy."""
     digests = np.fromiter((hash(row.tobytes()) for row in features), np.int64, len(features))
     _, first, groups = np.unique(digests, return_index=True, return_inverse=True)
-    return np.where(turns(groups) < limit, np.arange(len(groups)), first[groups])
+    return np.where(places_in_group(groups) < limit, np.arange(len(groups)), first[groups])
 
 
 class Labeler(ABC):
@@ -35,18 +35,16 @@ class Labeler(ABC):
 
         Args:
             features: (N, D) array or tensor of any float type. It is normalised here.
-            camera_ids: (N,) numbers or names.
+            camera_ids: (N,) numbers or names; -1 or empty text where unknown.
             correction: The previous round's ``PseudoLabels.correction``.
         """
         rows = unit_rows(features)
-        cameras = np.zeros(len(rows), np.int64)
-        if camera_ids is not None:
-            given = per_sample(camera_ids, len(rows), 'camera_ids')
-            cameras = np.unique(given, return_inverse=True)[1]
+        cameras = camera_numbers(camera_ids, len(rows))
+        cameras = cameras if cameras.max() >= 0 else np.zeros_like(cameras)
         if correction:
             correction.check_count(len(rows))
         kept, source = np.unique(
-            stand_ins(rows.cpu().numpy(), self.max_copies), return_inverse=True
+            representatives(rows.cpu().numpy(), self.max_copies), return_inverse=True
         )
         if len(kept) == len(rows):
             return self.label(rows, cameras, correction)
@@ -57,4 +55,4 @@ class Labeler(ABC):
     def label(
         self, features: Tensor, cameras: np.ndarray, correction: Correction | None
     ) -> PseudoLabels:
-        """Label (N, D) float32 unit rows. ``cameras`` counts from 0, and is all 0 if unknown."""
+        """Label (N, D) float32 unit rows. ``cameras`` is -1 where unknown, or all 0 if all are."""

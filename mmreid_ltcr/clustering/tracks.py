@@ -4,31 +4,28 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
-from .arrays import Features, members_of, unit_rows
+from .arrays import label_sums, members_of, renumber
 from .correction import Correction
-from .neighbours import listed_distances, nearest_neighbours
 from .pseudo_labels import PseudoLabels
 
 
-def near_duplicate_groups(features: Features, max_distance: float) -> np.ndarray:
-    """(N,) groups of samples that chains of steps, each of d <= ``max_distance``, connect."""
-    rows = unit_rows(features)
-    lists = nearest_neighbours(rows, 16)
-    own, places = np.nonzero(listed_distances(rows.numpy(), rows.numpy(), lists) <= max_distance)
-    links = csr_matrix((np.ones(len(own), bool), (own, lists[own, places])), (len(rows), len(rows)))
-    return connected_components(links, directed=False)[1]
+def units_of(tracks: np.ndarray) -> np.ndarray:
+    """(N,) numbers from 0: one for each track, and one for each sample whose track is -1."""
+    return renumber(np.where(tracks < 0, tracks.max() + 1 + np.arange(len(tracks)), tracks))
 
 
-def spread_frames(tracks: np.ndarray) -> np.ndarray:
-    """The ascending indexes of the frames worth keeping: sqrt(n), evenly spaced, of a track's n."""
+def spread_frames(tracks: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The ascending indexes of the frames worth keeping: about sqrt(n) of a track's n.
+
+    They are evenly spaced from its first moment to its last, and at least four.
+    """
     kept = []
-    for frames in members_of(tracks):
-        count = int(np.ceil(np.sqrt(len(frames))))
-        kept.append(frames[(2 * np.arange(count) + 1) * len(frames) // max(2 * count, 1)])
+    for frames in members_of(units_of(tracks)):
+        count = min(max(int(np.ceil(np.sqrt(len(frames)))), 4), len(frames))
+        in_order = frames[np.argsort(times[frames], kind='stable')]
+        kept.append(in_order[np.linspace(0, len(frames) - 1, count).round().astype(int)])
     return np.sort(np.concatenate(kept))
 
 
@@ -43,12 +40,9 @@ def label_tracks(
 
     ``tracks`` is (N,), and -1 for a sample that is in none.
     """
-    alone = tracks.max() + 1 + np.arange(len(tracks))
-    _, first, track_of = np.unique(
-        np.where(tracks < 0, alone, tracks), return_index=True, return_inverse=True
-    )
-    means = features.new_zeros(len(first), features.shape[1])
-    means.index_add_(0, torch.tensor(track_of, device=features.device), features)
+    track_of = units_of(tracks)
+    first = np.unique(track_of, return_index=True)[1]
+    means = label_sums(features, torch.tensor(track_of, device=features.device))
     if correction:
         correction.check_count(len(tracks))
     return labeler(means, cameras[first], correction and correction.take(first)).take(track_of)

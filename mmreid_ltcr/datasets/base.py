@@ -7,7 +7,9 @@ import numpy as np
 import torch
 from mmengine.dataset import BaseDataset
 
+from .. import samples
 from ..errors import InputError, check_choice, check_count
+from ..samples import Samples
 from ..storage.image_cache import ImageCache
 from ..storage.images import FILTERS
 
@@ -20,6 +22,18 @@ def column(dataset: Any, name: str) -> np.ndarray:
     if hasattr(dataset, 'column'):
         return dataset.column(name)
     return np.array([dataset.get_data_info(index).get(name, -1) for index in range(len(dataset))])
+
+
+def samples_of(dataset: Any) -> Samples:
+    """The table of any mmengine data set. A camera without a name is called by its number."""
+    entries = [dataset.get_data_info(index) for index in range(len(dataset))] if not hasattr(dataset, 'entries') else dataset.entries()
+    columns = {
+        name: [entry.get(field.key, field.unknown) for entry in entries]
+        for name, field in samples.FIELDS.items()
+    }
+    numbers = (entry.get('camera_id', -1) for entry in entries)
+    columns['camera'] = [name or ('' if n == -1 else str(n)) for name, n in zip(columns['camera'], numbers)]
+    return Samples(**columns)
 
 
 def inner_datasets(dataset: Any) -> list[Any]:
@@ -39,7 +53,8 @@ def has_pipeline(dataset: Any) -> bool:
 class ReIDDataset(BaseDataset):
     """Person crops. Subclasses implement ``load_data_list``.
 
-    Each entry has ``img_path`` and, where known, ``gt_label``, ``camera_id`` and ``is_query``.
+    Each entry has ``img_path`` and, where known, ``gt_label``, ``camera_id``, ``is_query``,
+    ``track_id`` and ``time``.
     Without a ``pipeline`` the images are decoded once and served as uint8 RGB, for
     ``ReIDDataPreprocessor`` to augment by the batch. With one, it is run on each entry as usual.
 
@@ -80,13 +95,14 @@ class ReIDDataset(BaseDataset):
         subset._decode()
         return subset
 
+    def entries(self) -> Sequence[dict]:
+        """Every sample's entry, not to be changed."""
+        self.full_init()
+        return list(map(self.get_data_info, range(len(self)))) if self.serialize_data else self.data_list
+
     def column(self, name: str) -> np.ndarray:
         """(N,) the field ``name`` of every sample."""
-        self.full_init()
-        entries = (
-            map(self.get_data_info, range(len(self))) if self.serialize_data else self.data_list
-        )
-        return np.array([entry.get(name, FIELDS.get(name, -1)) for entry in entries])
+        return np.array([entry.get(name, FIELDS.get(name, -1)) for entry in self.entries()])
 
     def prepare_data(self, idx: int) -> Any:
         if self._cache is None:

@@ -8,7 +8,17 @@ import torch
 from ..clustering import PseudoLabels
 from ..errors import InputError
 from ..registry import DATASETS
-from .base import column
+from .base import column, samples_of
+
+
+#: For each index: the sample that it serves, and what that index's own sample is told.
+_COLUMNS = {
+    'served': int,
+    'gt_label': int,
+    'tight_label': int,
+    'silhouette': float,
+    'camera_index': int,
+}
 
 
 @DATASETS.register_module()
@@ -23,20 +33,20 @@ class CredibleSampleDataset:
     Args:
         dataset: The set to wrap, or its config.
         use_cameras: Whether training may know the wrapped set's camera ids.
+        use_times: Whether it may know its times.
     """
 
-    def __init__(self, dataset: Any, use_cameras: bool = True) -> None:
+    def __init__(self, dataset: Any, use_cameras: bool = True, use_times: bool = True) -> None:
         self.dataset = DATASETS.build(dataset) if isinstance(dataset, dict) else dataset
         if hasattr(self.dataset, 'full_init'):
             self.dataset.full_init()
-        given = column(self.dataset, 'camera_id') if use_cameras else np.full(len(self.dataset), -1)
-        self.knows_cameras = bool((given != -1).any())
-        #: (N,) each sample's camera, counted from 0. ``ReclusterHook`` may put scenes here.
-        self.cameras = np.unique(given, return_inverse=True)[1]
+        hidden = [name for name, use in (('camera', use_cameras), ('time', use_times)) if not use]
+        #: What training may know of each sample.
+        self.samples = samples_of(self.dataset).replace(**dict.fromkeys(hidden))
         #: (N, C, H, W) served in the place of the images. ``TrunkCacheHook`` puts them here.
         self.maps: np.ndarray | None = None
-        # For each index: the sample it serves, its own label, its tight label and its silhouette.
-        self._table = torch.full((len(self.dataset), 4), -1, dtype=torch.float64).share_memory_()
+        self._table = torch.full((len(self.dataset), len(_COLUMNS)), -1.0, dtype=torch.float64)
+        self._table.share_memory_()
 
     @property
     def metainfo(self) -> dict:
@@ -45,8 +55,11 @@ class CredibleSampleDataset:
     def __len__(self) -> int:
         return len(self._table)
 
-    def relabel(self, pseudo: PseudoLabels) -> None:
-        """Serve the credible samples of ``pseudo``: all but the outliers, if it marks none."""
+    def relabel(self, pseudo: PseudoLabels, cameras: np.ndarray | None = None) -> None:
+        """Serve the credible samples of ``pseudo``: all but the outliers, if it marks none.
+
+        ``cameras`` replaces the set's own, as scenes do.
+        """
         if len(pseudo.labels) != len(self):
             raise InputError(
                 f'The labeler gave {len(pseudo.labels)} labels for {len(self)} samples.'
@@ -58,16 +71,21 @@ class CredibleSampleDataset:
         served = np.arange(len(self))
         spare = np.flatnonzero(used.labels < 0)
         served[spare] = np.resize(np.random.default_rng(0).permutation(credible), len(spare))
-        table = self._table.numpy()
-        table[:, 0], table[:, 1] = served, used.labels
-        table[:, 2] = -1 if used.tight_labels is None else used.tight_labels
-        table[:, 3] = 1 if used.silhouette is None else used.silhouette
+        columns = {
+            'served': served,
+            'gt_label': used.labels,
+            'tight_label': -1 if used.tight_labels is None else used.tight_labels,
+            'silhouette': 1 if used.silhouette is None else used.silhouette,
+            'camera_index': self.samples.camera_ids() if cameras is None else cameras,
+        }
+        for place, name in enumerate(_COLUMNS):
+            self._table.numpy()[:, place] = columns[name]
 
     def column(self, name: str) -> np.ndarray:
         """(N,) a field of the wrapped samples. ``gt_label`` is the pseudo-label, or -1."""
-        if name == 'gt_label':
-            return self._rows()[:, 1].astype(np.int64)
-        return self.cameras if name == 'camera_id' else column(self.dataset, name)
+        if (name := 'camera_index' if name == 'camera_id' else name) in _COLUMNS:
+            return self._rows()[:, list(_COLUMNS).index(name)].astype(_COLUMNS[name])
+        return column(self.dataset, name)
 
     def get_data_info(self, index: int) -> dict:
         sample, fields = self._look_up(index)
@@ -96,10 +114,5 @@ class CredibleSampleDataset:
     def _look_up(self, index: int) -> tuple[int, dict[str, float]]:
         table = self._rows()
         sample = int(table[index, 0])
-        _, label, tight_label, silhouette = table[sample].tolist()
-        return sample, {
-            'gt_label': int(label),
-            'tight_label': int(tight_label),
-            'silhouette': silhouette,
-            'camera_index': int(self.cameras[sample]),
-        }
+        told = zip(_COLUMNS.items(), table[sample].tolist())
+        return sample, {name: kind(value) for (name, kind), value in told if name != 'served'}

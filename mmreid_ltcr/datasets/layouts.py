@@ -1,6 +1,8 @@
 """How the public benchmarks lay out their folders and name their files."""
 
+import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from ..errors import InputError
 from ..storage.folders import image_names
 
 _MARKET_NAME = re.compile(r'(-1|\d{1,9})_c(\d{1,9})(?!\d)', re.ASCII | re.IGNORECASE)
+_MARKET_FRAME = re.compile(r'_c(\d+)s(\d+)_(\d{6})_\d\d\.')
 _MSMT_NAME = re.compile(r'\d+_\d+_(\d{1,9})_', re.ASCII)
 _LIST_LINE = re.compile(r'(.+?)\s+(\d{1,9})', re.ASCII)
 
@@ -17,6 +20,7 @@ class Entry(NamedTuple):
     path: str
     person: int
     camera: int
+    time: float = math.nan  #: In seconds.
 
 
 def parse_market_name(name: str) -> tuple[int, int]:
@@ -27,6 +31,19 @@ def parse_market_name(name: str) -> tuple[int, int]:
             'Rename it or move it out of the data set.'
         )
     return int(match[1]), int(match[2])
+
+
+def market_times(names: Iterable[str]) -> dict[str, float]:
+    """The seconds in names such as ``0001_c1s2_001051_00.jpg``: frame 1,051 of camera 1's video 2.
+
+    A camera's videos follow each other, at 25 frames a second.
+    """
+    frames = {n: tuple(map(int, m.groups())) for n in names if (m := _MARKET_FRAME.search(n))}
+    lengths: dict[tuple[int, int], int] = {}
+    for camera, video, frame in frames.values():
+        lengths[camera, video] = max(frame, lengths.get((camera, video), 0))
+    starts = {key: sum(n for k, n in lengths.items() if k[0] == key[0] and k < key) for key in lengths}
+    return {name: (starts[c, video] + frame) / 25 for name, (c, video, frame) in frames.items()}
 
 
 def parse_list(text: str, list_name: str) -> list[Entry]:
@@ -61,8 +78,10 @@ class FolderLayout:
 
     def read(self, root: Path, part: str) -> list[Entry]:
         folder = root / getattr(self, part)
+        names = image_names(folder)
+        times = market_times(names) if part == 'train' else {}  # No score may use a test's times.
         entries = [
-            Entry(f'{folder}/{name}', *parse_market_name(name)) for name in image_names(folder)
+            Entry(f'{folder}/{name}', *parse_market_name(name), times.get(name, math.nan)) for name in names
         ]
         return [entry for entry in entries if entry.person != -1]  # Market marks junk as -1.
 

@@ -100,6 +100,7 @@ class PKSampler(GlobalSampler):
                 'For unlabelled images, wrap it in CredibleSampleDataset and add a ReclusterHook.'
             )
         cameras = column(self.dataset, 'camera_id')
+        cameras = cameras if (cameras != -1).any() else np.zeros_like(cameras)
         waiting = np.empty(0, np.int64)
         for _ in range(self.iterations):
             if len(waiting) < self.identities:
@@ -112,7 +113,8 @@ class PKSampler(GlobalSampler):
     ) -> np.ndarray:
         """K of one identity's images. None repeats before all candidates are used."""
         order = rng.permutation(members)
-        others = order[cameras[order] != cameras[order[0]]]
+        rest = order[1:]
+        others = rest[(cameras[rest] != cameras[order[0]]) | (cameras[rest] == -1)]
         if self.across_cameras and len(others):
             return np.append(order[0], others[np.arange(self.instances - 1) % len(others)])
         return order[np.arange(self.instances) % len(order)]

@@ -3,6 +3,7 @@
 from .calibration_hook import CalibrationHook
 from .checkpoint_hook import ReIDCheckpointHook
 from .correction_hook import CorrectionMatrixHook
+from .forecast_hook import ForecastHook
 from .launch import ReIDDataParallel
 from .deferred_info_hook import DeferredInfoHook
 from .memory_hook import MemoryUpdateHook
@@ -12,6 +13,7 @@ from .seed_hook import EpochSeedHook
 from .setup_hook import SetupCheckHook
 from .sheet_hook import ClusterSheetHook
 from .trunk_hook import TrunkCacheHook
+from .verdict_hook import VerdictHook
 
 __all__ = [
     'CalibrationHook',
@@ -20,10 +22,12 @@ __all__ = [
     'DeferredInfoHook',
     'EpochSeedHook',
     'FinalMetricsHook',
+    'ForecastHook',
     'MemoryUpdateHook',
     'ReIDCheckpointHook',
     'ReIDDataParallel',
     'ReclusterHook',
     'SetupCheckHook',
     'TrunkCacheHook',
+    'VerdictHook',
 ]

@@ -6,12 +6,12 @@ from mmengine.runner import Runner
 
 from ..clustering import Correction
 from ..registry import HOOKS
-from .state import CORRECTION, current_round
+from .state import current_round
 
 
 @HOOKS.register_module()
 class CorrectionMatrixHook(Hook):
-    """Holds the correction that each round makes, saves it, and hands it to the next round.
+    """Holds the correction that each round makes for the next one, and saves it.
 
     Without this hook, every round clusters uncorrected distances.
     """
@@ -23,14 +23,10 @@ class CorrectionMatrixHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         # Weights that only start a new run (load_from) bring no correction with them.
-        self._hold(runner, self.correction if runner.iter else None)
+        self.correction = self.correction if runner.iter else None
 
     def before_train_epoch(self, runner: Runner) -> None:
-        self._hold(runner, current_round(runner, self).pseudo.correction)
-
-    def _hold(self, runner: Runner, correction: Correction | None) -> None:
-        self.correction = correction
-        runner.message_hub.update_info(CORRECTION, correction, resumed=False)
+        self.correction = current_round(runner, self).pseudo.correction
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         if self.correction:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..storage import records
 from ..storage.checkpoint import LAST_CHECKPOINT
+from ..storage.site import START, VERDICT
 from .metrics_hook import METRICS_FILE
 
 
@@ -15,6 +16,11 @@ def checkpoints_in(folder: Path, template: str, prefix: str = '') -> dict[Path, 
     name = re.compile(prefix + r'(\d+)'.join(map(re.escape, re.split('{.*?}', template))))
     found = ((name.fullmatch(file.name), file) for file in folder.glob('*'))
     return {file: int(match[1]) for match, file in found if match}
+
+
+def _is_ours(place: Path) -> bool:
+    """A user's folder may be called ``start`` too."""
+    return (place.parent / START if place.name == Path(START).parent.name else place).exists()
 
 
 def set_aside(
@@ -31,19 +37,24 @@ def set_aside(
     """
     later = [file for file, step in checkpoints.items() if step > shared_step]
     if not later and (shared_step or not (work_dir / METRICS_FILE).exists()):
-        if not shared_step:  # A run that ended before its first checkpoint.
-            shutil.rmtree(work_dir / records.FOLDER, ignore_errors=True)
+        _drop_records(work_dir, shared_epoch if shared_step else 0)
         return None
     home = next(iter(checkpoints), work_dir / METRICS_FILE).parent
     folder = home / 'earlier' / datetime.now().strftime('%Y%m%d_%H%M%S_%f')
     folder.mkdir(parents=True)
     logs = {inner.parent for inner in work_dir.glob('*/vis_data')} - {log_dir}
-    history = [work_dir / records.FOLDER, work_dir / LAST_CHECKPOINT, *logs]
-    for place in filter(Path.exists, [*history, work_dir / METRICS_FILE, *checkpoints]):
-        stays = shared_step and place not in later and place.name != METRICS_FILE
+    history = [work_dir / records.FOLDER, work_dir / LAST_CHECKPOINT, (work_dir / START).parent, *logs]
+    later += [work_dir / METRICS_FILE, work_dir / VERDICT]
+    for place in filter(_is_ours, [*history, *dict.fromkeys([*later, *checkpoints])]):
+        stays = shared_step and place not in later
         copy = shutil.copytree if place.is_dir() else shutil.copy2
         (copy if stays else shutil.move)(place, folder / place.name)
-    for record, epoch in checkpoints_in(work_dir / records.FOLDER, 'epoch_{}.npz').items():
-        if epoch > shared_epoch:
-            record.unlink()
+    _drop_records(work_dir, shared_epoch)
     return folder
+
+
+def _drop_records(work_dir: Path, after: int) -> None:
+    """Remove the records of epochs that are to be trained anew."""
+    for record, epoch in checkpoints_in(work_dir / records.FOLDER, 'epoch_{}.npz').items():
+        if epoch > after:
+            record.unlink()

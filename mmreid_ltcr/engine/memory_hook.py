@@ -29,9 +29,9 @@ class MemoryUpdateHook(Hook):
         self._head = head
 
     def before_train_epoch(self, runner: Runner) -> None:
-        pseudo, features, cameras = current_round(runner, self)
+        round = current_round(runner, self)
         for loss in self._losses:
-            loss.rebuild(features, pseudo.for_training(), cameras)
+            loss.rebuild(round.features, round.pseudo.for_training(), round.cameras)
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None

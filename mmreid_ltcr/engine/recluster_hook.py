@@ -1,49 +1,42 @@
 """Embeds and clusters the training set before each epoch."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 from mmengine.dataset import Compose
-from mmengine.dist import is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import Tensor
 
-from ..clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
-from ..clustering.appearance import (
-    ClothesPrior,
-    describe_background,
-    describe_clothes,
-    group_scenes,
-)
+from ..clustering import PseudoLabels
 from ..clustering.radius import is_degenerate
-from ..clustering.tracks import label_tracks
 from ..datasets import CredibleSampleDataset
 from ..datasets.base import column, has_pipeline
 from ..errors import InputError, check_count
 from ..evaluation import summarise_labels
+from ..labelling import Round
 from ..models.batch import send
 from ..models.neck import Whitening
-from ..registry import HOOKS, LABELERS
+from ..registry import HOOKS
 from ..storage import records
+from .correction_hook import CorrectionMatrixHook
 from .embedding import Rows, ThroughPipeline, embed_dataset, map_dataset
 from .launch import from_main
-from .state import CORRECTION, ROUND, Round, bare_model
-
-LABELERS.register_module(module=LooseTightLabeler)
-LABELERS.register_module(module=StableMedianLabeler)
+from .stages import build_labelling
+from .state import ROUND, bare_model
 
 
 @HOOKS.register_module()
 class ReclusterHook(Hook):
     """Gives a ``CredibleSampleDataset`` new pseudo-labels before each epoch.
 
-    All processes embed, and the first one clusters. The result is published for the other hooks,
-    logged, and written to ``WORK_DIR/records``. Samples that share a ``track_id`` are clustered
-    as one. A ``Whitening`` in the model is fitted to the clusters; they are found without it.
+    All processes embed, and the first one runs a ``Labelling``. Its ``Round`` is published for the
+    other hooks, logged, and written to ``WORK_DIR/records``. A ``Whitening`` in the model is
+    fitted to the clusters; they are found without it.
 
     Args:
         labeler: A config from the ``LABELERS`` registry, or any function
@@ -54,6 +47,7 @@ class ReclusterHook(Hook):
         pipeline: Transforms without augmentation. Needed when the wrapped set has a pipeline.
         batch_size: Images embedded at once on each process.
         num_workers: Processes that run ``pipeline``.
+        stages: Further stages by name, as configs from ``STAGES``. ``None`` switches one off.
     """
 
     priority = 'ABOVE_NORMAL'  # Before IterTimerHook, which would count clustering as data time.
@@ -66,11 +60,9 @@ class ReclusterHook(Hook):
         pipeline: Sequence[dict] | None = None,
         batch_size: int = 64,
         num_workers: int = 0,
+        stages: Mapping[str, dict | None] | None = None,
     ) -> None:
-        labeler = labeler or LooseTightLabeler()
-        self.labeler = _build(labeler) if isinstance(labeler, dict) else labeler
-        self.prior = None if clothes_prior is None else ClothesPrior(**clothes_prior)
-        self.scenes = check_count('scenes', scenes, 0)
+        self.labelling = build_labelling(labeler, clothes_prior, scenes, stages or {})
         self.pipeline = Compose(pipeline) if pipeline else None
         self.batch_size = check_count('batch_size', batch_size)
         self.num_workers = check_count('num_workers', num_workers, 0)
@@ -93,16 +85,9 @@ class ReclusterHook(Hook):
                 'pipeline without augmentation, usually the test pipeline.'
             )
         self._person_ids = column(wrapper.dataset, 'gt_label')
-        self._tracks = column(wrapper.dataset, 'track_id')
-        if self.prior:
-            clothes = self._describe(runner, describe_clothes)
-            if is_main_process():
-                self.prior.fit(clothes)
-        if self.scenes and not wrapper.knows_cameras:
-            backgrounds = self._describe(runner, describe_background)
-            wrapper.cameras = from_main(lambda: group_scenes(backgrounds, self.scenes))
-            count = wrapper.cameras.max() + 1
-            runner.logger.info(f'No camera ids: {count} scene(s), found by background, stand in')
+        self.labelling.prepare(wrapper.samples, partial(self._describe, runner))
+        carriers = (hook for hook in runner.hooks if isinstance(hook, CorrectionMatrixHook))
+        self._carrier = next(carriers, None)
 
     def _describe(self, runner: Runner, describe: Callable[[Tensor], Tensor]) -> Tensor:
         device = next(runner.model.parameters()).device
@@ -119,58 +104,48 @@ class ReclusterHook(Hook):
         whitenings = [module for module in model.modules() if isinstance(module, Whitening)]
         for whitening in whitenings:
             whitening.reset()
-        inputs = self._images if self._wrapper.maps is None else Rows(self._wrapper.maps)
-        features = embed_dataset(model, inputs, self.batch_size, self.num_workers)
-        pseudo = from_main(lambda: self._label(runner, features, time.perf_counter() - start))
-        self._wrapper.relabel(pseudo)
+        features = self.embed(runner)
+        labelled = from_main(lambda: self._label(runner, features, time.perf_counter() - start))
+        round = replace(labelled, features=features, points=features)
+        self._wrapper.relabel(round.pseudo, round.cameras)
+        labels = torch.tensor(round.pseudo.for_training().labels, device=features.device)
         for whitening in whitenings:
-            whitening.fit(features, torch.tensor(pseudo.labels, device=features.device).long())
-        published = Round(pseudo, features, self._wrapper.cameras)
-        runner.message_hub.update_info(ROUND, published, resumed=False)
+            whitening.fit(features, labels)
+        runner.message_hub.update_info(ROUND, round, resumed=False)
 
-    def _label(self, runner: Runner, features: Tensor, embedding_time: float) -> PseudoLabels:
-        start = time.perf_counter()
-        correction = runner.message_hub.get_info(CORRECTION)
-        if self.prior:
-            features = self.prior.mix(features, runner.epoch)
-        arguments = features, self._wrapper.cameras, correction
-        if self._tracks.max() >= 0:
-            pseudo = label_tracks(self.labeler, *arguments, self._tracks)
-        else:
-            pseudo = self.labeler(*arguments)
-        if not isinstance(pseudo, PseudoLabels) or len(pseudo.labels) != len(features):
-            raise InputError(f'A labeler must return PseudoLabels for all {len(features)} samples.')
-        summary = summarise_labels(pseudo, self._person_ids)
-        figures = '  '.join(f'{name}: {round(value, 3)}' for name, value in summary.items())
+    def embed(self, runner: Runner) -> Tensor:
+        """(N, D) unit embeddings of the training set. Every process must call it."""
+        inputs = self._images if self._wrapper.maps is None else Rows(self._wrapper.maps)
+        return embed_dataset(bare_model(runner), inputs, self.batch_size, self.num_workers)
+
+    def _label(self, runner: Runner, features: Tensor, embedding_time: float) -> Round:
+        """The round, without the parts that the other processes have or do not need."""
+        start, correction = time.perf_counter(), self._carrier and self._carrier.correction
+        round = self.labelling(features, self._wrapper.samples, runner.epoch, correction)
+        if round.pseudo.correction and not self._carrier and runner.epoch == 0:
+            runner.logger.warning(
+                "The labeler's correction goes unused. Add a CorrectionMatrixHook, or save its "
+                'time with correct=False.'
+            )
+        summary = summarise_labels(round.pseudo, self._person_ids)
+        figures = '  '.join(f'{name}: {np.round(value, 3)}' for name, value in summary.items())
         runner.logger.info(
             f'Epoch(label) [{runner.epoch + 1}]  {figures}  embedding: {embedding_time:.1f} s  '
             f'clustering: {time.perf_counter() - start:.1f} s'
         )
-        self._record(runner, pseudo, summary)
-        return _trainable(runner, pseudo)
+        self._record(runner, round.pseudo, summary)
+        nothing, pseudo = torch.empty(0), _trainable(runner, round.pseudo)
+        return replace(round, features=nothing, points=nothing, edits=(), pseudo=pseudo)
 
     def _record(self, runner: Runner, pseudo: PseudoLabels, summary: dict[str, float]) -> None:
         if runner.message_hub.get_info(ROUND) is None:
-            records.write_image_list(runner.work_dir, self._wrapper.column('img_path').tolist())
+            records.write_image_list(runner.work_dir, self._wrapper.samples.path.tolist())
         arrays: dict[str, np.ndarray] = pseudo.arrays()
         if pseudo.correction:
             arrays |= {f'correction_{k}': v for k, v in vars(pseudo.correction).items()}
         records.write_record(runner.work_dir, runner.epoch + 1, arrays, summary)
         scalars = {f'labels/{name}': value for name, value in summary.items()}
         runner.visualizer.add_scalars(scalars, step=runner.epoch + 1)
-
-
-def _build(config: dict) -> Callable[..., PseudoLabels]:
-    """Not ``LABELERS.build``, which looks for a registry of labelers in the default scope."""
-    arguments = {key: value for key, value in config.items() if key != '_scope_'}
-    name = arguments.pop('type', 'LooseTightLabeler')
-    kind = LABELERS.get(name) if isinstance(name, str) else name
-    if kind is None:
-        raise InputError(
-            f'There is no labeler {name!r}. Use one of {", ".join(LABELERS.module_dict)}, or '
-            'register yours in LABELERS and list its module in custom_imports.'
-        )
-    return kind(**arguments)
 
 
 def _trainable(runner: Runner, pseudo: PseudoLabels) -> PseudoLabels:

@@ -1,27 +1,17 @@
 """What the hooks share through the Runner: the model, and the epoch's one value."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
-from torch import Tensor
 
-from ..clustering import PseudoLabels
 from ..datasets import CredibleSampleDataset
 from ..datasets.base import has_pipeline
 from ..errors import InputError
+from ..labelling import Round
 
-#: Keys in the Runner's message hub. Neither is saved with it.
-ROUND, CORRECTION = 'mmreid_ltcr/round', 'mmreid_ltcr/correction'
-
-
-class Round(NamedTuple):
-    """What ``ReclusterHook`` publishes before each epoch."""
-
-    pseudo: PseudoLabels
-    features: Tensor  #: (N, D) unit embeddings of the training set, as the model gave them.
-    cameras: np.ndarray  #: (N,) camera indexes.
+#: The key of the epoch's ``Round`` in the Runner's message hub. It is not saved with it.
+ROUND = 'mmreid_ltcr/round'
 
 
 def current_round(runner: Runner, asker: object) -> Round:

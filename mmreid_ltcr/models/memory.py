@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from ..clustering.arrays import label_sums
 from ..errors import InputError, check_choice, check_range
 
 
@@ -12,13 +13,11 @@ def weighted_centroids(features: Tensor, labels: Tensor, weights: Tensor | None 
 
     A cluster whose (N,) ``weights`` are all 0 gets its plain mean.
     """
-    slots, count = labels + 1, int(labels.max()) + 2
+    slots = labels + 1
     if weights is not None:
-        totals = weights.new_zeros(count).index_add_(0, slots, weights)
+        totals = label_sums(weights, slots)
         features = features * torch.where(totals[slots] > 0, weights, 1)[:, None]
-    return normalize(
-        features.new_zeros(count, features.shape[1]).index_add_(0, slots, features)[1:]
-    )
+    return normalize(label_sums(features, slots)[1:])
 
 
 class MemoryBank(nn.Module):

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from ..clustering.arrays import label_sums
 from ..errors import InputError, check_choice, check_count
 from ..registry import MODELS
 from ..storage.checkpoint import check_match
@@ -42,8 +43,7 @@ class Whitening(nn.Module):
     def fit(self, features: Tensor, labels: Tensor) -> None:
         """Take (N, D) features that passed unchanged, and their (N,) clusters. Outliers are -1."""
         members, labels = features[labels >= 0], labels[labels >= 0]
-        sums = members.new_zeros(int(labels.max()) + 1, len(self.matrix))
-        centres = sums.index_add(0, labels, members) / labels.bincount()[:, None]
+        centres = label_sums(members, labels) / labels.bincount()[:, None]
         members -= centres[labels]
         variances, axes = torch.linalg.eigh((members.T @ members).double())
         # The fewer samples there are for each dimension, the less their spread is believed.

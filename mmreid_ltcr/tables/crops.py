@@ -14,6 +14,7 @@ from ..storage.folders import SUFFIXES, images_below
 from ..storage.names import as_on_disk
 from .headings import Column
 from .reading import Table
+from .times import seconds_of
 from .values import Names, is_junk, plain, truth
 
 COLUMNS = {
@@ -23,6 +24,8 @@ COLUMNS = {
     ),
     'camera': Column(('camera', 'cam', 'cameraid', 'camid'), ('kamera', 'camara', 'cid', 'cctv')),
     'track': Column(('track', 'trackid', 'tracklet'), ('tracker', 'tracking', 'trk', 'tid')),
+    'time': Column(('time', 'timestamp', 'datetime'), ('seconds', 'times', 'timesec', 'ts', 'zeit')),
+    'date': Column(('date',)),
     'person': Column(
         ('person', 'personid', 'pid', 'identity'), ('subject', 'individual'), ('label', 'id')
     ),
@@ -31,7 +34,12 @@ COLUMNS = {
 }
 Purpose = Literal['use', 'train', 'test']
 #: The columns that each purpose reads. Without labels, one called "id" may mean anything.
-_READ = {'use': ('path',), 'train': ('path', 'camera', 'track', 'split'), 'test': tuple(COLUMNS)}
+_SEEN = ('path', 'camera', 'track', 'time', 'date')
+_READ = {
+    'use': _SEEN,
+    'train': (*_SEEN, 'split'),
+    'test': ('path', 'camera', 'person', 'query', 'split'),
+}
 _SPLITS = {
     **dict.fromkeys(('train', 'training', 'trainval', 'bounding_box_train'), 'train'),
     **dict.fromkeys(('query', 'probe'), 'query'),
@@ -54,6 +62,7 @@ class _Row(NamedTuple):
     track: str = ''
     person: str = ''
     split: str = ''  #: One of ``_SPLITS``' values, ``'junk'``, or empty.
+    time: str = ''
 
 
 def _split_of(table: Table, cells: dict[str, str]) -> str:
@@ -66,6 +75,14 @@ def _split_of(table: Table, cells: dict[str, str]) -> str:
             raise ValueError(f'query is {cells["query"]!r}. Write 1 for a query and 0 for others')
         split = 'query' if query and split != 'train' else split
     return 'junk' if is_junk(cells.get('person', '')) else split
+
+
+def _time_of(table: Table, cells: dict[str, str]) -> str:
+    """A time of day joins its date. A date alone tells no delay."""
+    date, time = (table.text(cells, column) for column in ('date', 'time'))
+    if 'time' not in cells:
+        return date if ':' in date else ''
+    return f'{date} {time}' if date and re.match(r'\d\d?:', time) else time
 
 
 def _wanted(rows: dict[str, _Row], purpose: Purpose, table: Table) -> dict[str, _Row]:
@@ -90,7 +107,7 @@ def _from_table(file: Path, purpose: Purpose) -> dict[str, _Row]:
             path = table.file(cells, 'path')
             try:
                 said = [names(table.text(cells, column)) for column, names in columns.items()]
-                row = _Row._make([*said, _split_of(table, cells)])
+                row = _Row._make([*said, _split_of(table, cells), _time_of(table, cells)])
             except ValueError as error:
                 raise ValueError(f'on line {table.line}, {error}') from error
             table.notes['listed again'] += path in rows
@@ -162,8 +179,12 @@ def list_crops(source: StrPath, cameras: str | None = None, purpose: Purpose = '
         row.track and (camera, os.path.dirname(path), row.track)
         for (path, row), camera in zip(rows.items(), names)
     )
+    try:
+        times = seconds_of([row.time for row in rows.values()])
+    except ValueError as error:
+        raise InputError(f'{source} cannot be read: {error}.') from error
     return Crops(
-        Samples(path=paths, camera=names, track=tracks),
+        Samples(path=paths, camera=names, track=tracks, time=times),
         numbered(row.person for row in rows.values()),
         np.array([row.split == 'query' for row in rows.values()]),
     )

@@ -30,6 +30,10 @@ def plain(cell: str) -> str:
     return lower if is_word or _UNKNOWN.fullmatch(lower) else text
 
 
+def is_unknown(cell: str) -> bool:
+    return bool(_UNKNOWN.fullmatch(cell.casefold()))
+
+
 def is_junk(cell: str) -> bool:
     """Whether a person is marked as Market-1501's lists mark what must not be scored."""
     return plain(cell) in ('-1', 'junk')

@@ -31,6 +31,7 @@ _TITLES = {
 _STYLE = """
 body { font: 15px/1.4 system-ui, sans-serif; max-width: 1000px; margin: 2em auto; padding: 0 1em;
        color: #222; background: #fff; overflow-wrap: anywhere }
+.verdict { font-size: 17px; padding: 0.8em; background: #f3f3f3; border-left: 4px solid #555 }
 h3 { font-size: 13px; font-weight: normal; margin: 0.8em 0 0.2em; color: #555 }
 .curves img { width: 245px } .strip, .group { display: flex; flex-wrap: wrap }
 .strip { gap: 4px 28px } .group { gap: 4px }
@@ -93,6 +94,7 @@ def _section(section: Section, pictures: bool) -> str:
 
 def render_page(
     name: str,
+    verdict: str,
     curves: Mapping[str, Mapping[int, float]],
     sections: Sequence[Section],
     pictures: bool,
@@ -104,6 +106,7 @@ def render_page(
             f'<!doctype html><html lang="en"><meta charset="utf-8">{GENERATOR}',
             '<meta name="viewport" content="width=device-width">',
             f'<title>{escape(name)}</title><style>{_STYLE}</style><h1>{escape(name)}</h1>',
+            f'<p class="verdict">{escape(verdict)}</p>' if verdict else '',
             f'<h2>By epoch</h2><div class="curves">{plots}</div>',
             *(_section(section, pictures) for section in sections),
             '</html>\n',

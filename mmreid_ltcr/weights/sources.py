@@ -1,6 +1,7 @@
 """Finding a file of weights, on disk or on the Hugging Face hub."""
 
 import os
+import warnings
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import existing_file
+from ..storage.site import START, read_verdict
 
 HUB_PREFIX = 'hf-hub:'
 _OSNET = 'kaiyangzhou/osnet/osnet_{}.pth@a5c5cc037c24235cda3b21085b93ad77c9616224'
@@ -46,7 +48,15 @@ def _download(name: str) -> Path:
 
 
 def locate_weights(source: StrPath) -> Path:
-    """The file of ``'hf-hub:<name>'``, fetched if need be, or of a path."""
+    """The file of ``'hf-hub:<name>'``, fetched if need be, of a path, or that a work dir stands for."""
     if (name := os.fspath(source)).startswith(HUB_PREFIX):
         return _download(name.removeprefix(HUB_PREFIX))
+    folder = Path(source).expanduser()
+    if folder.is_dir() and (verdict := read_verdict(folder)) and verdict['word'] == 'worse':
+        warnings.warn(
+            f'Training made the model in {source} worse, so the folder stands for the model that '
+            f'it started from. For the trained one, name {folder / verdict["checkpoint"]}.',
+            stacklevel=2,
+        )
+        return existing_file(folder / START)
     return existing_file(source)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from ..storage.site import Site
+
 Tensors = dict[str, Tensor]
 
 
@@ -36,6 +38,7 @@ class Weights:
     knows_people: bool = True  #: Whether it was trained on them.
     layout: str = ''
     state: Tensors | None = None  #: A checkpoint's own backbone and neck, under their full names.
+    site: Site = field(default_factory=Site)
 
     @cached_property
     def model_id(self) -> str:

@@ -44,14 +44,14 @@ class CameraProxyLoss(MemoryLoss):
 
     def rebuild(self, features: Tensor, pseudo: PseudoLabels, cameras: np.ndarray) -> None:
         self._active = cameras_help(cameras, type(self).__name__)
-        self._cameras = int(cameras.max()) + 1
-        keys = np.where(pseudo.labels >= 0, pseudo.labels * self._cameras + cameras, -1)
+        self._cameras = int(cameras.max()) + 2  # A cluster's images of no known camera share one more.
+        keys = np.where(pseudo.labels >= 0, pseudo.labels * self._cameras + cameras + 1, -1)
         self._keys = torch.tensor(np.unique(keys[keys >= 0]), device=features.device)
         proxies = torch.tensor(renumber(keys), device=features.device)
         self.bank.reset(weighted_centroids(features, proxies))
 
     def update(self, features: Tensor, targets: Targets) -> None:
-        keys = targets['gt_label'] * self._cameras + targets['camera_index']
+        keys = targets['gt_label'] * self._cameras + targets['camera_index'] + 1
         self.bank.update(features, torch.searchsorted(self._keys, keys))
 
     def forward(self, features: Tensor, targets: Targets) -> Tensor:

@@ -1,0 +1,27 @@
+"""From embeddings and a table of samples to a round of labels, by stages that need no Runner."""
+
+from .filters import DropOneCameraClusters, HoldOut
+from .pipeline import Cluster, Labelling, Round, Stage
+from .priors import ClothesPrior, Scenes
+from .tracks import CutTracks, SameMoment
+from .travel import TravelTimes
+
+__all__ = [
+    'ClothesPrior',
+    'Cluster',
+    'CutTracks',
+    'DropOneCameraClusters',
+    'HoldOut',
+    'Labelling',
+    'Round',
+    'SameMoment',
+    'Scenes',
+    'Stage',
+    'TravelTimes',
+    'site_labelling',
+]
+
+
+def site_labelling(labeler: object) -> Labelling:
+    """``labeler``, with all that cameras, tracks and times tell."""
+    return Labelling([CutTracks(), SameMoment(), TravelTimes(), Cluster(labeler)])

@@ -1,0 +1,50 @@
+"""Stages that decide which labelled samples are trained on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..clustering.cameras import cameras_help, without_one_camera_clusters
+from ..clustering.tracks import units_of
+from ..errors import check_count, check_range
+from ..samples import Samples
+from .pipeline import Round, Stage, Step
+
+
+class DropOneCameraClusters(Stage):
+    """Makes outliers of the clusters that one camera saw, unless they hold most of the samples."""
+
+    step = Step.FILTER
+
+    def __call__(self, round: Round) -> Round:
+        if not cameras_help(round.cameras, 'Camera handling'):
+            return round
+        labels = without_one_camera_clusters(round.pseudo.labels, round.cameras)
+        return replace(round, pseudo=replace(round.pseudo, labels=labels))
+
+
+class HoldOut(Stage):
+    """Keeps the same few tracks and lone samples out of training, for the verdict to judge by.
+
+    Args:
+        share: How many of them.
+        most: At most so many.
+    """
+
+    step = Step.FILTER
+
+    def __init__(self, share: float = 0.08, most: int = 400) -> None:
+        self.share, self.most = check_range('share', share, 0, 0.5), check_count('most', most)
+
+    def chosen(self, samples: Samples) -> np.ndarray:
+        """(N,) whether each sample is held out."""
+        units = units_of(samples.track)
+        order = np.random.default_rng(0).permutation(units.max() + 1)
+        return np.isin(units, order[: min(int(self.share * len(order)), self.most)])
+
+    def prepare(self, samples: Samples, describe: object) -> None:
+        self.held = self.chosen(samples)
+
+    def __call__(self, round: Round) -> Round:
+        credible = round.pseudo.labels >= 0 if round.pseudo.credible is None else round.pseudo.credible
+        return replace(round, pseudo=replace(round.pseudo, credible=credible & ~self.held))
