@@ -24,6 +24,7 @@ randomness = dict(seed=0)
 default_hooks = dict(checkpoint=dict(type='mmreid_ltcr.ReIDCheckpointHook', interval=1))
 custom_hooks = [
     dict(type='mmreid_ltcr.ReclusterHook'),
+    dict(type='mmreid_ltcr.CorrectionMatrixHook'),
     dict(type='mmreid_ltcr.MemoryUpdateHook'),
     dict(type='EMAHook', momentum=0.05),
 ]

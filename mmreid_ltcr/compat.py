@@ -48,7 +48,12 @@ def _explain_missing_libgl() -> None:
 
 
 def _history_statistic(owner: object, name: str) -> Any:
-    if owner is not import_module('mmengine.logging').HistoryBuffer or name not in ('min', 'max', 'mean', 'current'):
+    if owner is not import_module('mmengine.logging').HistoryBuffer or name not in (
+        'min',
+        'max',
+        'mean',
+        'current',
+    ):
         raise InputError(f'The checkpoint asks for the attribute {name!r}, which is not data.')
     return getattr(owner, name)
 

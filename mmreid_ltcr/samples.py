@@ -26,7 +26,10 @@ FIELDS = {
 def numbered(names: Iterable[Any]) -> np.ndarray:
     """(N,) numbers from 0 in order of appearance, and -1 for an empty name."""
     numbers: dict[Any, int] = {}
-    return np.fromiter((numbers.setdefault(n, len(numbers)) if n not in ('', None) else -1 for n in names), np.int64)
+    return np.fromiter(
+        (numbers.setdefault(n, len(numbers)) if n not in ('', None) else -1 for n in names),
+        np.int64,
+    )
 
 
 class Samples:
@@ -61,7 +64,9 @@ class Samples:
     def joined(parts: Sequence['Samples']) -> 'Samples':
         """One part after the other. No track continues from one into the next."""
         columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in FIELDS}
-        tracks = ((n, t) if t >= 0 else None for n, part in enumerate(parts) for t in part.track.tolist())
+        tracks = (
+            (n, t) if t >= 0 else None for n, part in enumerate(parts) for t in part.track.tolist()
+        )
         return Samples(**columns | {'track': numbered(tracks)})
 
     def camera_ids(self) -> np.ndarray:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from mmreid_ltcr.tables import format_table
 from PIL import Image
 
 from mmreid_ltcr.apis import load_config
 from mmreid_ltcr.cli import main
-from mmreid_ltcr.storage.table import format_table
 
 LOOPBACK = {'GLOO_SOCKET_IFNAME': 'lo'} if sys.platform == 'linux' else {}
 ROOT = Path(__file__).parents[1]

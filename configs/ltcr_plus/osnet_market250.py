@@ -1,16 +1,41 @@
+# Market-250 from a model that knows people.
 _base_ = './r18_market250.py'
 
 images = dict(size=(256, 128), resize='bilinear')
-train_dataloader = dict(dataset=dict(dataset=images), sampler=dict(iterations=50))
+train_dataloader = dict(dataset=dict(dataset=images, use_times=False), sampler=dict(iterations=80))
 val_dataloader = dict(dataset=images)
 test_dataloader = val_dataloader
-model = dict(
-    data_preprocessor=dict(
-        augments=[dict(type='BatchFlip'), dict(type='BatchCrop', padding=10), dict(type='BatchErase')],
-        map_augments=[dict(type='BatchStripe')],
-    ),
-    backbone=dict(_delete_=True, type='OSNet', width=0.25, weights='hf-hub:osnet_x0_25'),
-    neck=dict(pooling='gem', projection=512),
-    head=dict(losses=dict(contrast=dict(temperature=0.13), proxy=dict(temperature=0.13), tri=dict(type='BatchHardTripletLoss',normalize=True,loss_weight=1))),
+
+augments = [dict(type='BatchFlip'), dict(type='BatchCrop', padding=10), dict(type='BatchErase')]
+losses = dict(
+    contrast=dict(temperature=0.13),
+    proxy=dict(temperature=0.13),
+    triplet=dict(type='BatchHardTripletLoss', normalize=True),
 )
-default_hooks = dict(calibration=dict(type='CalibrationHook'), recluster=dict(clothes_prior=dict(start=0.3, end=0.1)))
+model = dict(
+    data_preprocessor=dict(augments=augments),
+    backbone=dict(_delete_=True, type='OSNet', width=0.25, weights='hf-hub:osnet_x0_25'),
+    neck=dict(projection=512),
+    head=dict(losses=losses),
+    flip_average=False,
+)
+stages = dict(
+    cut=dict(type='CutTracks'),
+    same_moment=dict(type='SameMoment'),
+    travel=dict(type='TravelTimes'),
+    fragments=dict(type='DropFragments'),
+    one_camera=dict(type='DropOneCameraClusters'),
+)
+default_hooks = dict(
+    calibration=dict(type='CalibrationHook'),
+    recluster=dict(
+        labeler=dict(_delete_=True, type='MatchingLabeler'),
+        clothes_prior=dict(start=0.3, end=0.1),
+        stages=stages,
+    ),
+)
+del stages
+
+optim_wrapper = dict(optimizer=dict(lr=2e-3))
+param_scheduler = _base_.param_scheduler
+param_scheduler[1].update(begin=4, end=10)

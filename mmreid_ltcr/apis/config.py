@@ -59,7 +59,9 @@ def take_scaling(config: Config, description: Mapping[str, Any]) -> None:
     """Set the mean, the std and the resize filter that the described weights expect."""
     if not str(config.model.get('type')).endswith('ReIDModel'):
         return
-    config.merge_from_dict({'model.data_preprocessor': {k: description[k] for k in ('mean', 'std')}})
+    config.merge_from_dict(
+        {'model.data_preprocessor': {k: description[k] for k in ('mean', 'std')}}
+    )
     for loader in filter(config.get, LOADERS):
         for dataset in innermost_datasets(config[loader].dataset):
             if dataset.get('resize', 'bicubic') != (resize := description.get('resize', 'bicubic')):

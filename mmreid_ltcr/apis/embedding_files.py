@@ -51,7 +51,11 @@ def embeddings_of(
             tables.append((stored := read_embeddings(source)).samples)
             parts.append(model.vectors_of(stored))
         else:  # A lone image lies in no camera's subfolder.
-            rule = None if cameras == 'folders' and Path(source).suffix.lower() in SUFFIXES else cameras
+            rule = (
+                None
+                if cameras == 'folders' and Path(source).suffix.lower() in SUFFIXES
+                else cameras
+            )
             tables.append(list_crops(source, rule).samples)
             parts.append(embed_samples(model, tables[-1]))
     vectors = np.concatenate(parts or [model.embed([])])

@@ -33,7 +33,9 @@ class _Deployed(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         # TensorRT transposes no uint8, so the cast comes first.
-        return self.model(self.model.data_preprocessor.normalise(images.float().permute(0, 3, 1, 2)))
+        return self.model(
+            self.model.data_preprocessor.normalise(images.float().permute(0, 3, 1, 2))
+        )
 
 
 def _drawn_jpegs() -> list[Image.Image]:

@@ -66,7 +66,9 @@ class ReIDInferencer:
         self.model_id = self._weights.model_id
         self._description = self._weights.description or {}
         #: The filter that brings images to the model's ``size``.
-        self.resize = check_choice('resize', str(self._description.get('resize', 'bicubic')), FILTERS)
+        self.resize = check_choice(
+            'resize', str(self._description.get('resize', 'bicubic')), FILTERS
+        )
         #: What training learnt of the site: its cameras, and same-person thresholds.
         self.site = self._weights.site
         #: The cosine that 1% of strangers' pairs exceed there, if the checkpoint knows it.
@@ -94,7 +96,8 @@ class ReIDInferencer:
         vectors = self.model.embed_pixels(torch.from_numpy(pixels)).float().cpu().numpy()
         if not np.isfinite(vectors).all():
             raise InputError(
-                f"{self._source} gives NaN or infinity. Check its weights, or use precision='float32'."
+                f'{self._source} gives NaN or infinity. Check its weights, or use '
+                "precision='float32'."
             )
         return vectors
 
@@ -115,7 +118,9 @@ class ReIDInferencer:
         offsets = np.pad(self.site.offsets, ((0, 1), (0, 0)))[[places[name] for name in cameras]]
         return (rest := vectors - offsets) / np.linalg.norm(rest, axis=1, keepdims=True)
 
-    def embed_blocks(self, images: Any, channel_order: str | None = None, cameras: Iterable[str] | None = None) -> Iterator[np.ndarray]:
+    def embed_blocks(
+        self, images: Any, channel_order: str | None = None, cameras: Iterable[str] | None = None
+    ) -> Iterator[np.ndarray]:
         """The embeddings a batch at a time, in constant memory."""
         bgr = check_choice('channel_order', channel_order or self.channel_order, _ORDERS) == 'bgr'
         sources = [images] if is_one_image(images) else images
@@ -131,7 +136,9 @@ class ReIDInferencer:
     def _no_vectors(self) -> np.ndarray:
         return self.embed_pixels(np.zeros((1, 3, *self.size), np.uint8))[:0]
 
-    def embed(self, images: Images, channel_order: str | None = None, cameras: Iterable[str] | None = None) -> np.ndarray:
+    def embed(
+        self, images: Images, channel_order: str | None = None, cameras: Iterable[str] | None = None
+    ) -> np.ndarray:
         """(N, D) float32 unit vectors, whose dot products are cosine similarities.
 
         ``cameras`` names each image's; see ``without_cameras``.

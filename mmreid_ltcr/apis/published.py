@@ -22,4 +22,6 @@ def take_input(config: Config, weights: Weights) -> None:
     description = weights.description or {}
     for loader in filter(config.get, LOADERS):
         for dataset in innermost_datasets(config[loader].dataset):
-            dataset.update(size=input_size(description), resize=description.get('resize', 'bicubic'))
+            dataset.update(
+                size=input_size(description), resize=description.get('resize', 'bicubic')
+            )

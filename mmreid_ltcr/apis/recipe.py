@@ -77,7 +77,9 @@ def _resumed(file: Path, work_dir: StrPath, weights: str | None, quick: bool) ->
 
 def _is_thinned_from(listed: str, found: Samples) -> bool:
     """Whether ``listed`` is a list without times, whose rows were chosen by their pixels."""
-    if not Path(listed).is_file() or not Path(listed).read_bytes().startswith(b'path,camera,track\n'):
+    if not Path(listed).is_file() or not Path(listed).read_bytes().startswith(
+        b'path,camera,track\n'
+    ):
         return False
     paths = set(list_crops(listed).samples.path)
     return paths <= set(found.path)

@@ -78,7 +78,9 @@ def first_config(work_dir: StrPath, source: str | None, quick: bool) -> Config:
         change(config, _changes_for(weights, source))
         take_input(config, weights)
     if quick:
-        config.merge_from_dict(Config.fromfile(CONFIGS / '_base_' / 'quick_parts.py').quick.to_dict())
+        config.merge_from_dict(
+            Config.fromfile(CONFIGS / '_base_' / 'quick_parts.py').quick.to_dict()
+        )
     known = f' ({weights.layout})' if weights else ' (ImageNet)'
     print_log(f'Starting from {source or config.model.backbone.weights}{known}', 'current')
     return Config(config.to_dict(), cfg_text=' ', filename=f'own_images_{hardware}.py')

@@ -120,7 +120,10 @@ def _build_runner(config: Config) -> Runner:
             config.model.backbone.weights = None  # The checkpoint replaces them all.
         else:
             locate_weights(weights)
-    if str((optimizer := (config.get('optim_wrapper') or {}).get('optimizer', {})).get('type')) == 'SGD':
+    if (
+        str((optimizer := (config.get('optim_wrapper') or {}).get('optimizer', {})).get('type'))
+        == 'SGD'
+    ):
         optimizer.pop('fused', None)  # It leaves the momentum unset if a scaler skips step 1.
     for name, hook in list(config.get('default_hooks', {}).items()):
         if hook is None and name not in _STOCK_HOOKS:  # The Runner lets None remove only its own.
@@ -142,7 +145,11 @@ def train(config: Config, resume: bool | StrPath = False) -> Runner:
     start_process_group(config.get('launcher', 'none'))
     with _owning(config.work_dir), _running():
         given, start = deepcopy(config), _start_of(config)
-        if checkpoint := from_main(lambda: last_checkpoint(config.work_dir)) if resume is True else resume:
+        if (
+            checkpoint := from_main(lambda: last_checkpoint(config.work_dir))
+            if resume is True
+            else resume
+        ):
             start = _resume_from(config, checkpoint, start)
         if config.get('stages') and not config.get('load_from'):
             raise InputError(

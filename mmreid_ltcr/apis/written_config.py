@@ -25,7 +25,7 @@ def _is_untouched(file: Path) -> bool:
 
 
 def write_config(config: Config, name: str) -> None:
-    """Write ``config`` into its work dir as ``name``, or else beside an edited file of that name."""
+    """Write ``config`` into its work dir as ``name``, or beside an edited file of that name."""
     text, wanted = config.pretty_text, Path(config.work_dir, name).with_suffix('.py')
     files = (wanted.with_stem(wanted.stem + '_used' * times) for times in count())
     is_source = config.filename and wanted.exists() and wanted.samefile(config.filename)

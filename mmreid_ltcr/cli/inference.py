@@ -53,7 +53,9 @@ def add_commands(commands: Any) -> None:
     )
     cluster.add_argument('--out', required=True, metavar='DIR', help='a new folder')
     cluster.add_argument('--eps', type=float, help="use LTCR's clustering at this radius, 0 to 1")
-    cluster.add_argument('--margin', type=float, default=0.15, help='higher joins fewer (default: 0.15)')
+    cluster.add_argument(
+        '--margin', type=float, default=0.15, help='higher joins fewer (default: 0.15)'
+    )
     cluster.add_argument('--sheets', type=int, default=50, help='at most this many (default: 50)')
 
     for parser in (embed, search, cluster):
@@ -61,7 +63,9 @@ def add_commands(commands: Any) -> None:
 
     threshold = _command(commands, 'threshold', 'find the similarity that means "same"', _threshold)
     threshold.add_argument(
-        '--pairs', metavar='CSV', help='columns: first, second, same; by default what training found'
+        '--pairs',
+        metavar='CSV',
+        help='columns: first, second, same; by default what training found',
     )
     threshold.add_argument('--false-match-rate', type=float, default=0.01, help='default: 0.01')
 
@@ -100,7 +104,9 @@ def _search(args: Namespace) -> None:
     if args.out:
         check_new(args.out)
     model = inferencer_from(args)
-    queries, gallery = (embeddings_of(model, *side, cameras=args.cameras) for side in (args.query, args.gallery))
+    queries, gallery = (
+        embeddings_of(model, *side, cameras=args.cameras) for side in (args.query, args.gallery)
+    )
     hits = matches.hits_of(queries.paths, gallery.paths, *model.search(queries, gallery, args.top))
     if kind not in matches.TEXT_FORMATS:
         matches.save_picture(hits, args.out)
@@ -130,8 +136,14 @@ def _threshold(args: Namespace) -> None:
     from ..apis import stored_threshold, threshold_from_pairs
 
     model, rate = inferencer_from(args), args.false_match_rate
-    found = threshold_from_pairs(model, args.pairs, rate) if args.pairs else stored_threshold(model, rate)
-    print(json.dumps(dict(zip(('threshold', 'false_match_rate', 'true_match_rate'), found)), indent=2))
+    found = (
+        threshold_from_pairs(model, args.pairs, rate)
+        if args.pairs
+        else stored_threshold(model, rate)
+    )
+    print(
+        json.dumps(dict(zip(('threshold', 'false_match_rate', 'true_match_rate'), found)), indent=2)
+    )
 
 
 def _export(args: Namespace) -> None:

@@ -101,7 +101,12 @@ def add_train(commands: Any) -> None:
     parser.add_argument('--no-validate', action='store_true', help='do not score the model')
     own = _add_own_images(parser, 'a folder of crops, or a CSV file with a path column')
     own.add_argument('--epochs', type=int, help='default: 20 on a CPU, 50 on a GPU')
-    own.add_argument('--quick', action='store_true', default=None, help='train only the last stage: about a minute')
+    own.add_argument(
+        '--quick',
+        action='store_true',
+        default=None,
+        help='train only the last stage: about a minute',
+    )
     parser.set_defaults(run=_train)
 
 
@@ -115,7 +120,8 @@ def _train(args: Namespace) -> None:
     if args.images:
         options = _options(args)
         choices = {
-            name: getattr(args, name) for name in ('epochs', 'cameras', 'weights', 'cache_dir', 'resume')
+            name: getattr(args, name)
+            for name in ('epochs', 'cameras', 'weights', 'cache_dir', 'resume')
         }
         config = config_for_images(args.images, args.work_dir, quick=bool(args.quick), **choices)
         change(config, options)

@@ -44,7 +44,9 @@ def camera_numbers(camera_ids: Tensor | ArrayLike | None, count: int) -> np.ndar
     if camera_ids is None:
         return np.full(count, -1)
     given = per_sample(camera_ids, count, 'camera_ids')
-    names, numbers = np.unique(given.astype(str) if given.dtype == object else given, return_inverse=True)
+    names, numbers = np.unique(
+        given.astype(str) if given.dtype == object else given, return_inverse=True
+    )
     unknown = np.isin(names.astype(str), ('-1', '-1.0', '', 'nan', 'None'))
     return renumber(np.where(unknown[numbers], -1, numbers))
 

@@ -45,13 +45,13 @@ def standardise(features: Tensor, cameras: np.ndarray) -> Tensor:
     return torch.nn.functional.normalize(result * average)
 
 
-def without_one_camera_clusters(labels: np.ndarray, cameras: np.ndarray) -> np.ndarray:
-    """Make outliers of the clusters that one camera saw, unless they hold most of the samples."""
+def without_one_camera_clusters(labels: np.ndarray, cameras: np.ndarray, least: float = 0.5) -> np.ndarray:
+    """Make outliers of the clusters that one camera saw, if the others hold ``least`` of all."""
     cameras = units_of(cameras)  # An unknown camera may be any.
     clustered, count = labels >= 0, cameras.max() + 1
     views = np.bincount(np.unique(labels[clustered] * count + cameras[clustered]) // count)
     sizes = cluster_sizes(labels)
-    if 2 * sizes[views > 1].sum() <= sizes.sum() or np.count_nonzero(views > 1) < 2:
+    if sizes[views > 1].sum() <= least * sizes.sum() or np.count_nonzero(views > 1) < 2:
         return labels
     return renumber(np.where(np.append(views > 1, False)[labels], labels, -1))
 

@@ -26,13 +26,19 @@ def column(dataset: Any, name: str) -> np.ndarray:
 
 def samples_of(dataset: Any) -> Samples:
     """The table of any mmengine data set. A camera without a name is called by its number."""
-    entries = [dataset.get_data_info(index) for index in range(len(dataset))] if not hasattr(dataset, 'entries') else dataset.entries()
+    entries = (
+        [dataset.get_data_info(index) for index in range(len(dataset))]
+        if not hasattr(dataset, 'entries')
+        else dataset.entries()
+    )
     columns = {
         name: [entry.get(field.key, field.unknown) for entry in entries]
         for name, field in samples.FIELDS.items()
     }
     numbers = (entry.get('camera_id', -1) for entry in entries)
-    columns['camera'] = [name or ('' if n == -1 else str(n)) for name, n in zip(columns['camera'], numbers)]
+    columns['camera'] = [
+        name or ('' if n == -1 else str(n)) for name, n in zip(columns['camera'], numbers)
+    ]
     return Samples(**columns)
 
 
@@ -66,7 +72,11 @@ class ReIDDataset(BaseDataset):
     """
 
     def __init__(
-        self, size: Sequence[int] = (256, 128), cache_dir: str | None = None, resize: str = 'bicubic', **kwargs: Any
+        self,
+        size: Sequence[int] = (256, 128),
+        cache_dir: str | None = None,
+        resize: str = 'bicubic',
+        **kwargs: Any,
     ) -> None:
         if not isinstance(size, list | tuple) or len(size) != 2:
             raise InputError(f'size must be (height, width), not {size!r}.')
@@ -98,7 +108,11 @@ class ReIDDataset(BaseDataset):
     def entries(self) -> Sequence[dict]:
         """Every sample's entry, not to be changed."""
         self.full_init()
-        return list(map(self.get_data_info, range(len(self)))) if self.serialize_data else self.data_list
+        return (
+            list(map(self.get_data_info, range(len(self))))
+            if self.serialize_data
+            else self.data_list
+        )
 
     def column(self, name: str) -> np.ndarray:
         """(N,) the field ``name`` of every sample."""

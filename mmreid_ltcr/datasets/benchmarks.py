@@ -56,7 +56,13 @@ class Benchmark(ReIDDataset):
             note = f' (the published set has {expected:,})' if expected != len(entries) else ''
             print_log(f'{name} in {root}: {len(entries):,} {part} images{note}', 'current')
             samples += [
-                dict(img_path=path, gt_label=person, camera_id=camera, is_query=part == 'query', time=time)
+                dict(
+                    img_path=path,
+                    gt_label=person,
+                    camera_id=camera,
+                    is_query=part == 'query',
+                    time=time,
+                )
                 for path, person, camera, time in entries
             ]
         samples = self._numbered(samples)

@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..registry import DATASETS
 from .base import column, samples_of
 
-
 #: For each index: the sample that it serves, and what that index's own sample is told.
 _COLUMNS = {
     'served': int,

@@ -42,7 +42,9 @@ def market_times(names: Iterable[str]) -> dict[str, float]:
     lengths: dict[tuple[int, int], int] = {}
     for camera, video, frame in frames.values():
         lengths[camera, video] = max(frame, lengths.get((camera, video), 0))
-    starts = {key: sum(n for k, n in lengths.items() if k[0] == key[0] and k < key) for key in lengths}
+    starts = {
+        key: sum(n for k, n in lengths.items() if k[0] == key[0] and k < key) for key in lengths
+    }
     return {name: (starts[c, video] + frame) / 25 for name, (c, video, frame) in frames.items()}
 
 
@@ -81,7 +83,8 @@ class FolderLayout:
         names = image_names(folder)
         times = market_times(names) if part == 'train' else {}  # No score may use a test's times.
         entries = [
-            Entry(f'{folder}/{name}', *parse_market_name(name), times.get(name, math.nan)) for name in names
+            Entry(f'{folder}/{name}', *parse_market_name(name), times.get(name, math.nan))
+            for name in names
         ]
         return [entry for entry in entries if entry.person != -1]  # Market marks junk as -1.
 

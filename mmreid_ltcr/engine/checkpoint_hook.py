@@ -19,7 +19,14 @@ from ..models.preprocessor import are_maps
 from ..registry import HOOKS
 from ..storage import records
 from ..storage.atomic import StrPath, atomic_path, remove_drafts, write_text
-from ..storage.checkpoint import LAST_CHECKPOINT, check_format, check_match, last_checkpoint, stamp, stamped_fact
+from ..storage.checkpoint import (
+    LAST_CHECKPOINT,
+    check_format,
+    check_match,
+    last_checkpoint,
+    stamp,
+    stamped_fact,
+)
 from ..storage.ownership import claim
 from ..storage.privacy import without_paths
 from .earlier import checkpoints_in, set_aside
@@ -49,7 +56,7 @@ class ReIDCheckpointHook(CheckpointHook):
     """mmengine's ``CheckpointHook``, with the same arguments, for local folders.
 
     - A checkpoint appears whole or not at all, and older ones are removed only afterwards.
-    - It holds no non-finite weight and no local path, and it describes its model for ``ReIDInferencer``.
+    - It holds no non-finite weight and no local path, and it describes its model.
     - A checkpoint that does not match the model is an error.
     - A resumed run applies a changed setting, or refuses it by name.
     - One run at a time has the work dir. It moves what it would replace to ``earlier/<time>``.

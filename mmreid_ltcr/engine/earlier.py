@@ -43,7 +43,12 @@ def set_aside(
     folder = home / 'earlier' / datetime.now().strftime('%Y%m%d_%H%M%S_%f')
     folder.mkdir(parents=True)
     logs = {inner.parent for inner in work_dir.glob('*/vis_data')} - {log_dir}
-    history = [work_dir / records.FOLDER, work_dir / LAST_CHECKPOINT, (work_dir / START).parent, *logs]
+    history = [
+        work_dir / records.FOLDER,
+        work_dir / LAST_CHECKPOINT,
+        (work_dir / START).parent,
+        *logs,
+    ]
     later += [work_dir / METRICS_FILE, work_dir / VERDICT]
     for place in filter(_is_ours, [*history, *dict.fromkeys([*later, *checkpoints])]):
         stays = shared_step and place not in later

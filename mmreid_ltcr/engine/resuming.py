@@ -23,15 +23,21 @@ def _paths(dataset: Any) -> list[str]:
 def fingerprint(dataset: Any) -> dict[str, str]:
     """Digests of the training set that hold no path, and stay the same when its folder moves."""
     paths = [path for path in _paths(dataset) if isinstance(path, str)]
-    facts = {'images': [(os.path.basename(p), os.path.isfile(p) and os.path.getsize(p)) for p in paths]}
+    facts = {
+        'images': [(os.path.basename(p), os.path.isfile(p) and os.path.getsize(p)) for p in paths]
+    }
     for name in ('camera', 'track'):
-        facts[f'{name}s'] = [column(part, f'{name}_id').tolist() for part in inner_datasets(dataset)]
+        facts[f'{name}s'] = [
+            column(part, f'{name}_id').tolist() for part in inner_datasets(dataset)
+        ]
     return {k: hashlib.sha256(ascii(v).encode()).hexdigest()[:16] for k, v in facts.items()}
 
 
 def check_images(dataset: Any, stored: dict[str, str] | None, folder: Path) -> None:
     """Refuse other images than those of a checkpoint in ``folder``, which ``stored`` describes."""
-    changed = [k for k, digest in fingerprint(dataset).items() if stored and stored.get(k) != digest]
+    changed = [
+        k for k, digest in fingerprint(dataset).items() if stored and stored.get(k) != digest
+    ]
     if (changed or not stored) and (folder / records.FOLDER / records.IMAGES).exists():
         lists = records.read_image_list(folder), _paths(dataset)
         before, now = ([os.path.basename(str(path)) for path in paths] for paths in lists)
@@ -59,8 +65,9 @@ def _refused_changes(runner: Runner, checkpoint: dict) -> Iterator[str]:
         yield f'max_epochs (--epochs) is {epochs}, and the checkpoint is of epoch {meta["epoch"]}'
     schedulers = runner.param_schedulers if isinstance(runner.param_schedulers, list) else []
     last = max(schedulers, key=lambda s: s.end * (steps if s.by_epoch else 1), default=None)
-    if isinstance(last, CosineAnnealingParamScheduler) and epochs > facts['max_epochs']:
-        if (end := last.end // (1 if last.by_epoch else steps)) <= facts['max_epochs']:
+    if isinstance(last, CosineAnnealingParamScheduler):
+        end = last.end // (1 if last.by_epoch else steps)
+        if end <= facts['max_epochs'] < epochs:
             yield f'max_epochs is now {epochs}, but param_scheduler still ends at {end}'
 
 
@@ -92,7 +99,9 @@ def apply_settings(runner: Runner, checkpoint: dict) -> None:
         _check_optimizer(wrapper.optimizer, state)
         if any(getattr(scheduler, 'need_val_args', False) for scheduler in schedulers):
             if groups[0]['initial_lr'] != state['param_groups'][0]['initial_lr']:
-                raise InputError(f'A schedule that follows the scores cannot take a new lr. {_ANEW}')
+                raise InputError(
+                    f'A schedule that follows the scores cannot take a new lr. {_ANEW}'
+                )
             return
         wrapper.optimizer._global_step = 2**31  # It has stepped, as far as schedulers need know.
         _replay(schedulers, checkpoint['meta']['iter'], len(runner.train_dataloader))

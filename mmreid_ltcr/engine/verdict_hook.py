@@ -71,7 +71,9 @@ class VerdictHook(Hook):
             return
         model, wrapper = bare_model(runner), runner.train_dataloader.dataset
         images, round = training_images(runner, self), current_round(runner, self)
-        trained = _embedded(model, _batches(images) if wrapper.maps is None else _rows(wrapper.maps))
+        trained = _embedded(
+            model, _batches(images) if wrapper.maps is None else _rows(wrapper.maps)
+        )
         people = units_of(round.pseudo.labels)
         checkpoint['site'] = _site(trained, wrapper.samples, self._held, people).stored()
         if not self._start:
@@ -80,7 +82,9 @@ class VerdictHook(Hook):
         takes = input_size(description), description.get('resize', 'bicubic')
         decoded = decode_blocks(wrapper.samples.path.tolist(), takes[0], _BATCH, takes[1])
         first = self._first.to(next(model.parameters()).device)
-        start = _embedded(first, _batches(images) if takes == (images.size, images.resize) else decoded)
+        start = _embedded(
+            first, _batches(images) if takes == (images.size, images.resize) else decoded
+        )
         self._save_start(runner, _site(start, wrapper.samples, self._held, people))
         verdict = compare_models(start, trained, self._held, round.samples, round.cameras)
         facts = {'checkpoint': f'epoch_{runner.max_epochs}.pth', **verdict._asdict()}
@@ -90,7 +94,9 @@ class VerdictHook(Hook):
 
 def _batches(images: Any) -> Iterator[np.ndarray]:
     for start in range(0, len(images), _BATCH):
-        yield np.stack([images[i]['inputs'] for i in range(start, min(start + _BATCH, len(images)))])
+        yield np.stack(
+            [images[i]['inputs'] for i in range(start, min(start + _BATCH, len(images)))]
+        )
 
 
 def _rows(maps: np.ndarray) -> Iterator[np.ndarray]:

@@ -21,6 +21,8 @@ def score_samples(
         raise InputError('Every image is a query, which leaves no gallery. Mark fewer, or none.')
     people = np.where(people < 0, -2 - np.arange(len(people)), people)
     queries, places = (is_query, None) if is_query.any() else (~is_query, np.arange(len(people)))
-    sides = [values[side] for values in (features, people, cameras) for side in (queries, ~is_query)]
+    sides = [
+        values[side] for values in (features, people, cameras) for side in (queries, ~is_query)
+    ]
     scores = evaluate_retrieval(*sides, rerank=rerank, places=places)  # type: ignore[misc]
     return {**scores, **scores.counts}

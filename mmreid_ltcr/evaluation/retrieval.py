@@ -123,7 +123,7 @@ def evaluate_retrieval(
         query_cameras: (Q,) cameras, as numbers or names.
         gallery_cameras: (G,) cameras.
         rerank: Whether to apply k-reciprocal re-ranking first.
-        places: (Q,) where each query is itself in the gallery, if a gallery without junk holds them.
+        places: (Q,) where each query is itself in the gallery, which must then hold no junk.
 
     Returns:
         ``mAP``, ``rank1``, ``rank5``, ``rank10`` and ``mINP``, in percent. Its ``counts`` has the

@@ -10,7 +10,9 @@ from ..clustering.matching.centring import shared_offset
 RATES = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
-def stranger_thresholds(rows: np.ndarray, held: np.ndarray, people: np.ndarray) -> dict[float, float]:
+def stranger_thresholds(
+    rows: np.ndarray, held: np.ndarray, people: np.ndarray
+) -> dict[float, float]:
     """For each of ``RATES`` that there are pairs enough for, the cosine that so few strangers reach.
 
     Args:
@@ -30,5 +32,7 @@ def camera_offsets(rows: np.ndarray, cameras: np.ndarray) -> np.ndarray:
     overall = shared_offset(points)
     rest = torch.nn.functional.normalize(points - overall)
     scale = (points - overall).norm(dim=1).mean()
-    looks = [scale * shared_offset(rest[own]) * len(own) / (len(own) + 30) for own in members_of(cameras)]
+    looks = [
+        scale * shared_offset(rest[own]) * len(own) / (len(own) + 30) for own in members_of(cameras)
+    ]
     return torch.stack(looks).numpy()

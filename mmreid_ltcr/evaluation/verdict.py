@@ -2,13 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-import torch
-from torch import Tensor
-
-from ..clustering.arrays import members_of, unit_rows
-from ..clustering.matching.centring import shared_offset
-
 #: The false-match rates for which a checkpoint keeps a threshold.
 RATES = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
@@ -20,5 +13,3 @@ class Verdict(NamedTuple):
 
 def compare_models(start, trained, held, samples, cameras) -> Verdict:
     return Verdict('no clear change', '')
-
-

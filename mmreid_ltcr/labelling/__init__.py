@@ -1,6 +1,6 @@
 """From embeddings and a table of samples to a round of labels, by stages that need no Runner."""
 
-from .filters import DropOneCameraClusters, HoldOut
+from .filters import DropFragments, DropOneCameraClusters, HoldOut
 from .pipeline import Cluster, Labelling, Round, Stage
 from .priors import ClothesPrior, Scenes
 from .tracks import CutTracks, SameMoment
@@ -10,6 +10,7 @@ __all__ = [
     'ClothesPrior',
     'Cluster',
     'CutTracks',
+    'DropFragments',
     'DropOneCameraClusters',
     'HoldOut',
     'Labelling',

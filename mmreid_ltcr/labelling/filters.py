@@ -4,22 +4,48 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..clustering.arrays import cluster_sizes, renumber
 from ..clustering.cameras import cameras_help, without_one_camera_clusters
 from ..clustering.tracks import units_of
 from ..errors import check_count, check_range
 from ..samples import Samples
 from .pipeline import Round, Stage, Step
 
+_LARGEST_FRAGMENT = 6
+
 
 class DropOneCameraClusters(Stage):
-    """Makes outliers of the clusters that one camera saw, unless they hold most of the samples."""
+    """Makes outliers of the clusters that one camera saw, if the others hold ``least`` of all."""
 
     step = Step.FILTER
+
+    def __init__(self, least: float = 0.1) -> None:
+        self.least = check_range('least', least, 0, 1)
 
     def __call__(self, round: Round) -> Round:
         if not cameras_help(round.cameras, 'Camera handling'):
             return round
-        labels = without_one_camera_clusters(round.pseudo.labels, round.cameras)
+        labels = without_one_camera_clusters(round.pseudo.labels, round.cameras, self.least)
+        return replace(round, pseudo=replace(round.pseudo, labels=labels))
+
+
+class DropFragments(Stage):
+    """Makes outliers of clusters under ``share`` of the usual size. Most are parts of others."""
+
+    step = Step.FILTER
+
+    def __init__(self, share: float = 0.35) -> None:
+        self.share = check_range('share', share, 0, 1)
+
+    def __call__(self, round: Round) -> Round:
+        labels, units = round.pseudo.labels, units_of(round.samples.track)
+        counted = labels[np.unique(units, return_index=True)[1]]  # A track counts once.
+        if len(sizes := cluster_sizes(counted)) < 2:
+            return round
+        enough = min(self.share * np.median(sizes.repeat(sizes)), _LARGEST_FRAGMENT)
+        kept = np.append(sizes >= min(enough, np.sort(sizes)[-2]), False)
+        labels = np.where(kept[labels], labels, -1)
+        labels = renumber(labels)
         return replace(round, pseudo=replace(round.pseudo, labels=labels))
 
 
@@ -46,5 +72,7 @@ class HoldOut(Stage):
         self.held = self.chosen(samples)
 
     def __call__(self, round: Round) -> Round:
-        credible = round.pseudo.labels >= 0 if round.pseudo.credible is None else round.pseudo.credible
+        credible = (
+            round.pseudo.labels >= 0 if round.pseudo.credible is None else round.pseudo.credible
+        )
         return replace(round, pseudo=replace(round.pseudo, credible=credible & ~self.held))

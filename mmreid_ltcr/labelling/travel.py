@@ -33,7 +33,9 @@ class _Delays:
         people: (P,) the group that both ends share, or -1 for a pair of lookalikes.
     """
 
-    def __init__(self, routes: np.ndarray, delays: np.ndarray, people: np.ndarray, count: int) -> None:
+    def __init__(
+        self, routes: np.ndarray, delays: np.ndarray, people: np.ndarray, count: int
+    ) -> None:
         same = people >= 0
         order = np.lexsort((delays[same], routes[same]))
         seen, first, sizes = np.unique(routes[same][order], return_index=True, return_counts=True)

@@ -87,7 +87,7 @@ class BatchErase(BatchAugment):
 
 @MODELS.register_module()
 class BatchStripe(BatchAugment):
-    """Zeroes a horizontal stripe, of up to ``most`` of the height, in ``prob`` of a batch's maps."""
+    """Zeroes a horizontal stripe, of up to ``most`` of the height, in ``prob`` of the maps."""
 
     draws = 3
 

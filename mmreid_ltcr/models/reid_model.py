@@ -10,12 +10,12 @@ from ..errors import InputError, check_choice, check_count
 from ..registry import MODELS
 from ..storage.checkpoint import check_match
 from .backbones.base import Backbone, Stage
+from .kernels.winograd import use_winograd
 from .layers import draw_paths, group_batch_norms, key_drop_paths
 from .neck import BNNeck
 from .precision import Precision
 from .preprocessor import are_maps
 from .runtime import Runtime
-from .kernels.winograd import use_winograd
 
 
 @MODELS.register_module()
@@ -154,7 +154,9 @@ class ReIDModel(BaseModel):
 
     def val_step(self, data: dict) -> list:
         pixels = data['inputs']
-        embeddings = self.embed_pixels(pixels if isinstance(pixels, Tensor) else torch.stack(pixels))
+        embeddings = self.embed_pixels(
+            pixels if isinstance(pixels, Tensor) else torch.stack(pixels)
+        )
         return self.head.predict((embeddings,), data.get('data_samples'))
 
     test_step = val_step

@@ -64,7 +64,13 @@ class ImageCache:
     A changed image makes a new cache file. If the disk has no room, images decode on demand.
     """
 
-    def __init__(self, paths: Sequence[str], size: Size, folder: StrPath | None = None, resize: str = 'bicubic') -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        size: Size,
+        folder: StrPath | None = None,
+        resize: str = 'bicubic',
+    ) -> None:
         self._paths, self._size, self._resize = paths, size, resize
         self._shape = (len(paths), 3, *size)
         self._file: Path | None = None

@@ -9,7 +9,7 @@ from .atomic import StrPath
 
 
 def claim(work_dir: StrPath) -> BaseFileLock:
-    """Lock the folder until the lock's ``release`` or the process's end. A thread may nest claims."""
+    """Lock the folder until ``release`` or the process's end. A thread may nest claims."""
     (folder := Path(work_dir).resolve()).mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / '.lock', is_singleton=True)
     try:

@@ -24,7 +24,9 @@ COLUMNS = {
     ),
     'camera': Column(('camera', 'cam', 'cameraid', 'camid'), ('kamera', 'camara', 'cid', 'cctv')),
     'track': Column(('track', 'trackid', 'tracklet'), ('tracker', 'tracking', 'trk', 'tid')),
-    'time': Column(('time', 'timestamp', 'datetime'), ('seconds', 'times', 'timesec', 'ts', 'zeit')),
+    'time': Column(
+        ('time', 'timestamp', 'datetime'), ('seconds', 'times', 'timesec', 'ts', 'zeit')
+    ),
     'date': Column(('date',)),
     'person': Column(
         ('person', 'personid', 'pid', 'identity'), ('subject', 'individual'), ('label', 'id')
@@ -112,7 +114,9 @@ def _from_table(file: Path, purpose: Purpose) -> dict[str, _Row]:
                 raise ValueError(f'on line {table.line}, {error}') from error
             table.notes['listed again'] += path in rows
             if rows.setdefault(path, row) != row:
-                raise ValueError(f'line {table.line} lists {path} again, with other values. Keep one')
+                raise ValueError(
+                    f'line {table.line} lists {path} again, with other values. Keep one'
+                )
             for column, name in zip(columns, said):
                 table.notes[f'with no known {column}'] += column in cells and not name
         for column, names in columns.items():

@@ -60,7 +60,8 @@ def find_columns(header: Sequence[str], columns: Mapping[str, Column]) -> dict[s
         if len(found) > 1:
             clash = ' and '.join(repr(header[place]) for place in found)
             raise ValueError(f'{clash} could each be the {name} column. Rename all but one')
-        places |= {name: place for place in found}
+        if found:
+            places[name] = found[0]
     for place, heading in enumerate(header):
         for name in columns.keys() - places.keys() if place not in places.values() else ():
             if _might_name(heading, columns[name]):

@@ -61,7 +61,9 @@ def _as_dates(cells: Sequence[str]) -> list[float]:
             with suppress(ValueError):
                 return datetime.fromisoformat(cell)  # Fifty times as fast.
         text = re.sub(r'^(\d{4}):(\d\d):(\d\d)', r'\1-\2-\3', cell)  # As cameras write it.
-        if not re.search(r'\d:\d\d|\d{8}[T_ ]?\d{6}', text) or not re.search(r'\d{4}|[-/.]\d\d ', text):
+        if not re.search(r'\d:\d\d|\d{8}[T_ ]?\d{6}', text) or not re.search(
+            r'\d{4}|[-/.]\d\d ', text
+        ):
             raise ValueError(f'the time {cell!r} lacks a date or a time of day. {_ISO}')
 
         def zone(name: str | None, offset: int | None) -> int | None:

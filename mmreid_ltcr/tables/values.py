@@ -18,8 +18,10 @@ _TRUTH |= dict.fromkeys(('0', 'false', 'no', 'n', 'f', 'falsch', 'faux', ''), Fa
 
 def plain(cell: str) -> str:
     """The spelling that surely means the same: ``07``, ``7.0`` and ``7`` agree, as cases do."""
-    text = ''.join(c for c in unicodedata.normalize('NFKC', cell) if unicodedata.category(c) != 'Cf')
-    text = ' '.join(re.sub(r'''^'|^="(.*)"$''', r'\1', text).replace('\u2212', '-').split())
+    text = ''.join(
+        c for c in unicodedata.normalize('NFKC', cell) if unicodedata.category(c) != 'Cf'
+    )
+    text = ' '.join(re.sub(r"""^'|^="(.*)"$""", r'\1', text).replace('\u2212', '-').split())
     if _NUMBER.fullmatch(lower := text.casefold()) and not _GROUPED.fullmatch(text):
         if re.search(r'e\+[1-9]\d', lower):
             raise ValueError(f'a spreadsheet has cut digits off {cell!r}. Save the column as text')

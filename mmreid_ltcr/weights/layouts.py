@@ -10,7 +10,13 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..storage.atomic import StrPath
-from ..storage.checkpoint import check_format, description_of, is_stamped, read_tensor_file, stamped_fact
+from ..storage.checkpoint import (
+    check_format,
+    description_of,
+    is_stamped,
+    read_tensor_file,
+    stamped_fact,
+)
 from ..storage.site import Site
 from . import convolutional, transformers
 from .sources import locate_weights
@@ -68,7 +74,9 @@ def _own(content: dict[str, Any], found: Tensors) -> Weights:
     backbone = renamed(below(state, 'backbone.'), (r'^net\.', ''))
     neck = without(below(state, 'neck.'), 'whitening.')
     check_format(content)
-    description = None if stamped_fact(content, 'description') == 'null' else description_of(content)
+    description = (
+        None if stamped_fact(content, 'description') == 'null' else description_of(content)
+    )
     return Weights(backbone, neck, description, True, CHECKPOINT, state, Site.of(content))
 
 

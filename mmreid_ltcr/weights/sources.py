@@ -48,7 +48,7 @@ def _download(name: str) -> Path:
 
 
 def locate_weights(source: StrPath) -> Path:
-    """The file of ``'hf-hub:<name>'``, fetched if need be, of a path, or that a work dir stands for."""
+    """The file that a path, a work dir or ``'hf-hub:<name>'`` stands for, fetched if need be."""
     if (name := os.fspath(source)).startswith(HUB_PREFIX):
         return _download(name.removeprefix(HUB_PREFIX))
     folder = Path(source).expanduser()

@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from PIL import Image
 from mmreid_ltcr import InputError, ReIDInferencer
 from mmreid_ltcr.datasets import DemoPeople
 from mmreid_ltcr.evaluation import evaluate_retrieval
-from mmreid_ltcr.models.description import rebuild
+from mmreid_ltcr.models.description import input_size, model_config, rebuild
 from mmreid_ltcr.storage.checkpoint import description_of
+from mmreid_ltcr.weights import read_model
 
 
 @pytest.fixture(scope='module')
@@ -30,7 +32,7 @@ def test_embeddings_are_those_that_evaluation_used(trained, inferencer, test_set
     query = test_set.column('is_query')
     columns = features, test_set.column('gt_label'), test_set.column('camera_id')
     scores = evaluate_retrieval(*(values[side] for values in columns for side in (query, ~query)))
-    assert scores == pytest.approx(json.loads((trained / 'metrics.json').read_text()))
+    assert scores | scores.counts == pytest.approx(json.loads((trained / 'metrics.json').read_text()))
     np.testing.assert_allclose(np.linalg.norm(features, axis=1), 1, rtol=1e-5)
 
 
@@ -59,7 +61,7 @@ def test_files_that_are_not_plain_checkpoints_are_refused(trained, tmp_path):
     for content, message in [
         (good | {'extra': Trap(tmp_path / 'ran')}, 'more than tensors'),
         (newer, 'format 99.*Upgrade'),
-        (good['state_dict'], 'does not describe'),
+        (good['state_dict'], 'unknown layout'),
         (good | {'state_dict': {}}, 'do not match'),
     ]:
         torch.save(content, tmp_path / 'file.pth')
@@ -87,7 +89,7 @@ def test_a_description_imports_and_downloads_nothing(description, name):
     nested = {'type': 'mmpretrain.ResNet', 'depth': 18, 'norm_cfg': {'type': name}}
     for backbone in ({'type': name}, nested):
         with pytest.raises(InputError, match='not a registered layer'):
-            rebuild(description | {'backbone': backbone})
+            model_config(description | {'backbone': backbone})
     assert 'this' not in sys.modules
 
 
@@ -102,11 +104,12 @@ json_values = st.recursive(
 
 
 @given(st.sampled_from(['backbone', 'neck', 'precision', 'size', 'mean', 'std']), json_values)
-def test_any_description_builds_or_gets_a_clear_error(description, key, value):
+def test_any_description_builds_or_gets_a_clear_error(trained, description, key, value):
+    weights = replace(read_model(trained), description=description | {key: value})
     try:
-        model, size = rebuild(description | {key: value})
+        model = rebuild(weights, 'It')
     except InputError as error:
         assert '\n' not in str(error)
     else:
-        assert min(size) >= 1
+        assert min(input_size(weights.description)) >= 1
         assert model.data_preprocessor.mean.shape == (3, 1, 1)

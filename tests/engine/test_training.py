@@ -12,6 +12,7 @@ from mmreid_ltcr.apis import train
 from mmreid_ltcr.clustering import PseudoLabels
 from mmreid_ltcr.datasets import DemoPeople
 from mmreid_ltcr.engine import ReclusterHook
+from mmreid_ltcr.labelling import Cluster, Labelling
 from tests.helpers import assert_same_weights, run, tiny
 
 
@@ -144,7 +145,8 @@ def test_the_banks_match_labels_that_lost_a_cluster(data_root, tmp_path):
     runner = Runner.from_cfg(config)
     labels = np.arange(117) % 3
     hook = next(hook for hook in runner.hooks if isinstance(hook, ReclusterHook))
-    hook.labeler = lambda *_: PseudoLabels(labels, labels, np.ones(117), credible=labels != 1)
+    pseudo = PseudoLabels(labels, labels, np.ones(117), credible=labels != 1)
+    hook.labelling = Labelling([Cluster(lambda *_: pseudo)])
     runner.train()
     loss = runner.model.head.losses['contrast']
     assert len(loss.loose.centroids) == len(loss.tight.centroids) == 2

@@ -7,7 +7,6 @@ from safetensors.torch import save_file
 
 from mmreid_ltcr import InputError
 from mmreid_ltcr.models import ReIDModel, ReIDResNet, ReIDViT, TimmBackbone
-from mmreid_ltcr.models.backbones import weights
 
 
 def timm_weights(name, **arguments):
@@ -122,10 +121,10 @@ def test_weights_that_are_missing_or_do_not_match_are_errors(tmp_path, monkeypat
     torch.save(timm_weights('vit_small_patch16_224', depth=1)[1], tmp_path / 'plain.pth')
     (tmp_path / 'cut.pth').write_bytes((tmp_path / 'plain.pth').read_bytes()[:5000])
 
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError
 
-    monkeypatch.setattr(weights, 'hf_hub_download', offline)
+    monkeypatch.setattr('huggingface_hub.hf_hub_download', offline)
     for backbone, message in [
         (
             ReIDViT('small', str(tmp_path / 'plain.pth'), ics=True, depth=1),

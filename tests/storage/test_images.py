@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from mmreid_ltcr import InputError
-from mmreid_ltcr.storage import image_cache, images
+from mmreid_ltcr.storage import image_cache, pixels
 from mmreid_ltcr.storage.atomic import atomic_path
 from mmreid_ltcr.storage.image_cache import ImageCache
 from mmreid_ltcr.storage.images import decode_images
@@ -29,6 +29,10 @@ def rotated(path):
         ('cmyk.jpg', lambda path: Image.fromarray(GREY).convert('CMYK').save(path, quality=100)),
         ('deep.png', lambda path: Image.fromarray(GREY.astype(np.uint16) * 257).save(path)),
         ('deep.tiff', lambda path: Image.fromarray(GREY.astype(np.uint16) * 257).save(path)),
+        ('12-bit.tiff', lambda path: Image.fromarray(GREY.astype(np.uint16) * 16).save(path)),
+        ('int32.tiff', lambda path: Image.fromarray(GREY.astype(np.int32)).save(path)),
+        ('float.tiff', lambda path: Image.fromarray(GREY / np.float32(255)).save(path)),
+        ('web.jfif', lambda path: Image.fromarray(GREY).save(path, 'JPEG', quality=100)),
         ('lossless.webp', lambda path: Image.fromarray(GREY).save(path, lossless=True)),
         ('rotated.JPG', rotated),
     ],
@@ -49,7 +53,7 @@ def paths(tmp_path):
 @pytest.mark.parametrize('memory_limit', [0, 10**9])
 def test_every_broken_image_is_named_at_once(tmp_path, paths, monkeypatch, memory_limit):
     monkeypatch.setattr(image_cache, 'MEMORY_LIMIT', memory_limit)
-    monkeypatch.setattr(images, 'MAX_PIXELS', 100_000)
+    monkeypatch.setattr(pixels, 'MAX_PIXELS', 100_000)
     broken = [tmp_path / name for name in ('empty.jpg', 'cut.jpg', 'gone.jpg', 'huge.png')]
     broken[0].touch()
     Image.effect_noise((200, 200), 50).save(broken[1])
@@ -72,6 +76,13 @@ def test_a_cache_file_is_shared_and_notices_a_changed_image(tmp_path, paths, mon
     assert ImageCache(paths, (64, 64), tmp_path / 'cache')[3].max() == 99
     assert len(list(tmp_path.glob('cache/*.rgb'))) == 1
     assert first[3].max() == 3  # A run that is under way keeps what it started with.
+
+
+def test_only_its_owner_can_read_a_cache_in_an_open_folder(tmp_path, paths, monkeypatch):
+    monkeypatch.setattr(image_cache, 'MEMORY_LIMIT', 0)
+    (tmp_path / 'cache').mkdir(0o777)
+    ImageCache(paths, (4, 2), tmp_path / 'cache')
+    assert next(tmp_path.glob('cache/*.rgb')).stat().st_mode & 0o077 == 0
 
 
 def test_without_room_images_decode_on_demand(tmp_path, paths, monkeypatch):

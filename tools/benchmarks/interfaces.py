@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from common import describe_machine, gaussian_people, measure
+from mmreid_ltcr.storage.table import format_table
 
 from mmreid_ltcr import ReIDInferencer
 from mmreid_ltcr.apis import config_for_images
@@ -19,7 +20,6 @@ from mmreid_ltcr.clustering.arrays import unit_rows
 from mmreid_ltcr.evaluation import evaluate_retrieval
 from mmreid_ltcr.storage.embeddings import read_embeddings, write_embeddings
 from mmreid_ltcr.storage.images import images_below
-from mmreid_ltcr.storage.table import format_table
 
 
 def command(*arguments: Any) -> Callable[[], Any]:

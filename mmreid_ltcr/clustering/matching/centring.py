@@ -34,7 +34,11 @@ def shared_offset(rows: Tensor) -> Tensor:
     company = torch.cat([(part @ probes.T > near).sum(dim=1) for part in rows.split(8192)])
     weights = 1 / (company * len(rows) / len(probes)).clamp_min(1)
     apart = cosines <= near
-    if not apart.any() or (low >= 0.5 and _is_noise(rows, probes)) or (low >= 0.6 and weights.sum() <= 8):
+    if (
+        not apart.any()
+        or (low >= 0.5 and _is_noise(rows, probes))
+        or (low >= 0.6 and weights.sum() <= 8)
+    ):
         return torch.zeros_like(rows[0])  # All may be one person.
     mean, own = weights @ rows / weights.sum(), 1 / (~apart).sum(dim=1).clamp_min(1)
     pairs = own[:, None] * own * apart

@@ -117,7 +117,11 @@ def _partners(
 
 
 def link(
-    rows: np.ndarray, edges: Edges, bars: np.ndarray | float, looks: np.ndarray | None = None, more: bool = True
+    rows: np.ndarray,
+    edges: Edges,
+    bars: np.ndarray | float,
+    looks: np.ndarray | None = None,
+    more: bool = True,
 ) -> np.ndarray:
     """(N,) groups, counted from 0. Two merge while their mean cosine and bonus clear their bar.
 

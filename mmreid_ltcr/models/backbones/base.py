@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from ...errors import InputError
 from ...storage.checkpoint import check_match
-
 from ...weights import Weights, read_weights
 
 Stage = Callable[[Tensor], Tensor]

@@ -5,6 +5,7 @@ Layers carry the names of the published weights.
 
 from collections import OrderedDict
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -132,7 +133,7 @@ class OSNet(Backbone):
             'conv1': ConvNorm(3, channels[0], norm != 'plain', kernel_size=7, stride=2, padding=3),
             'maxpool': nn.MaxPool2d(3, stride=2, padding=1),
         }
-        for stage, (inputs, outputs) in enumerate(zip(channels, channels[1:])):
+        for stage, (inputs, outputs) in enumerate(pairwise(channels)):
             layers[f'conv{stage + 2}'] = nn.Sequential(
                 OmniScaleBlock(inputs, outputs, places[2 * stage]),
                 OmniScaleBlock(outputs, outputs, places[2 * stage + 1]),

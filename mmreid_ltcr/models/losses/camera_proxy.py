@@ -44,7 +44,9 @@ class CameraProxyLoss(MemoryLoss):
 
     def rebuild(self, features: Tensor, pseudo: PseudoLabels, cameras: np.ndarray) -> None:
         self._active = cameras_help(cameras, type(self).__name__)
-        self._cameras = int(cameras.max()) + 2  # A cluster's images of no known camera share one more.
+        self._cameras = (
+            int(cameras.max()) + 2
+        )  # A cluster's images of no known camera share one more.
         keys = np.where(pseudo.labels >= 0, pseudo.labels * self._cameras + cameras + 1, -1)
         self._keys = torch.tensor(np.unique(keys[keys >= 0]), device=features.device)
         proxies = torch.tensor(renumber(keys), device=features.device)

@@ -4,12 +4,17 @@ import shutil
 import tracemalloc
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
+import torch
 from PIL import Image
 
 from mmreid_ltcr import InputError, ReIDInferencer
-from mmreid_ltcr.evaluation import match_threshold
+from mmreid_ltcr.samples import Samples
 from mmreid_ltcr.storage.embeddings import read_embeddings, write_embeddings
+from mmreid_ltcr.tables import format_table
+from mmreid_ltcr.tables.crops import list_crops
 from tests.helpers import command
 
 
@@ -32,9 +37,8 @@ def test_an_embedding_file_holds_paths_vectors_and_the_model(trained, gallery):
 
 def test_writing_embeddings_takes_flat_memory(tmp_path):
     tracemalloc.start()
-    write_embeddings(
-        tmp_path / 'big.npz', ['a'] * 6400, (np.ones((64, 2048)) for _ in range(100)), 'id'
-    )
+    blocks = (np.ones((64, 2048)) for _ in range(100))
+    write_embeddings(tmp_path / 'big.npz', Samples(6400), blocks, 'id')
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / 'big.npz').stat().st_size / 10
@@ -48,12 +52,12 @@ def test_another_models_embeddings_are_refused(trained, gallery, capsys):
 def test_damaged_newer_and_pickled_embedding_files_are_refused(gallery, tmp_path):
     content = dict(np.load(gallery))
     (tmp_path / 'cut.npz').write_bytes(gallery.read_bytes()[:-100])
-    np.savez(tmp_path / 'newer.npz', **content | {'format_version': 2})
+    np.savez(tmp_path / 'newer.npz', **content | {'format_version': 99})
     np.savez(tmp_path / 'pickled.npz', **content | {'model_id': np.array(print)})
     for name, message in (
         ('cut', 'truncated'),
-        ('newer', 'format 2'),
-        ('pickled', 'not an embedding file'),
+        ('newer', 'format 99'),
+        ('pickled', 'damaged'),
     ):
         with pytest.raises(InputError, match=message):
             read_embeddings(tmp_path / f'{name}.npz')
@@ -89,30 +93,7 @@ def test_cluster_writes_a_table_and_sheets(trained, gallery, tmp_path):
     assert Image.open(tmp_path / 'out/sheet_001.jpg').height // 132 == clusters
 
 
-def test_the_threshold_worked_on_paper():
-    scores, same = [0.1, 0.2, 0.3, 0.7, 0.25, 0.6, 0.9], [0, 0, 0, 0, 1, 1, 1]
-    assert match_threshold(scores, same, 0.25) == (0.3, 0.25, 2 / 3)
-    with pytest.raises(InputError, match='at least 100 pairs'):
-        match_threshold(scores, same, 0.01)
-
-
-def test_the_threshold_of_a_pairs_file_keeps_its_rate(trained, gallery, tmp_path, capsys):
-    paths, vectors, _ = read_embeddings(gallery)
-    pairs = [(i, j) for i in range(30) for j in range(i)]
-    rows = [f'{paths[i]};{paths[j]};{"TRUE" if i // 6 == j // 6 else "no"}' for i, j in pairs]
-    (tmp_path / 'pairs.csv').write_text('\n'.join(['First;Second;Same', *rows]))
-    assert (
-        command('threshold', trained, '--pairs', tmp_path / 'pairs.csv', '--false-match-rate', 0.1)
-        == 0
-    )
-    found = json.loads(capsys.readouterr().out)
-    impostors = [vectors[i] @ vectors[j] for i, j in pairs if i // 6 != j // 6]
-    assert np.mean(np.array(impostors) > found['threshold']) == pytest.approx(0.1, abs=0.004)
-
-
 def test_onnx_gives_torchs_embedding_from_the_same_jpg_at_any_batch_size(trained, people, tmp_path):
-    pytest.importorskip('torch', '2.9')
-    onnxruntime = pytest.importorskip('onnxruntime')
     assert command('export', trained, '--out', tmp_path / 'model.onnx') == 0
     assert [file.name for file in tmp_path.glob('*model*')] == ['model.onnx']
     session = onnxruntime.InferenceSession(
@@ -144,3 +125,48 @@ def test_no_command_writes_over_a_file(trained, people, tmp_path, capsys, name, 
     assert command(name, trained, *given, '--out', tmp_path / out) == 1
     assert 'exists' in capsys.readouterr().err
     assert (tmp_path / out).read_text() == 'mine'
+
+
+def test_an_export_holds_no_path_and_nothing_that_tensorrt_or_opencv_misread(trained, tmp_path):
+    assert command('export', trained, '--out', file := tmp_path / 'model.onnx') == 0
+    assert b'.py' not in file.read_bytes()
+    assert [n.op_type for n in onnx.load(file).graph.node if 'images' in n.input][-1] == 'Cast'
+    assert 'Expand' not in {node.op_type for node in onnx.load(file).graph.node}
+
+
+def test_a_collapsed_model_is_not_exported(trained, tmp_path, capsys):
+    content = torch.load(trained / 'epoch_3.pth')
+    content['state_dict']['neck.bn.bias'] += 1e6
+    torch.save(content, tmp_path / 'flat.pth')
+    assert command('export', tmp_path / 'flat.pth', '--out', tmp_path / 'model.onnx') == 1
+    assert 'collapsed' in capsys.readouterr().err
+    assert not (tmp_path / 'model.onnx').exists()
+
+
+def test_sheets_are_private_are_no_crops_and_survive_a_deleted_image(trained, people, tmp_path):
+    crops, file = shutil.copytree(people / 'bounding_box_test', tmp_path / 'in'), tmp_path / 'a.npz'
+    assert command('embed', trained, '--images', crops, '--out', file) == 0
+    next(crops.iterdir()).unlink()
+    assert command('cluster', trained, '--images', file, '--out', crops / 'out') == 0
+    search = ['--query', next(crops.glob('*.jpg')), '--gallery', file, '--out', crops / 'hits.jpg']
+    assert command('search', trained, *search) == 0
+    assert len((crops / 'out/clusters.csv').read_text().splitlines()) == 79
+    for name in ('out/sheet_001.jpg', 'hits.jpg'):
+        assert (crops / name).stat().st_mode & 0o077 == 0
+    assert len(list_crops(crops).samples) == 77
+
+
+def test_a_score_says_what_it_counted(trained, people, tmp_path, capsys):
+    files = sorted(people.glob('query/*'))[:8]
+    rows = zip(files, ['1', '01', '1', '2', '2', '3', 'unknown', '-1'])
+    (tmp_path / 'test.csv').write_text(format_table(('path', 'person'), rows))
+    assert command('test', trained, '--images', tmp_path / 'test.csv') == 0
+    scores = json.loads(capsys.readouterr().out)
+    counts = {'queries': 5, 'skipped_queries': 2, 'gallery': 7, 'same_camera_matches': 1}
+    assert scores.items() >= counts.items()
+
+
+def test_no_checkpoint_opens_on_a_torch_that_may_run_its_code(trained, monkeypatch):
+    monkeypatch.setattr(torch, '__version__', torch.torch_version.TorchVersion('2.9.1'))
+    with pytest.raises(InputError, match='torch 2.10'):
+        ReIDInferencer(trained)
