@@ -40,7 +40,7 @@ class Samples:
     track: np.ndarray
     time: np.ndarray
 
-    def __init__(self, count: int | None = None, **columns: Any) -> None:
+    def __init__(self, count: int | None = None, /, **columns: Any) -> None:
         if strange := columns.keys() - FIELDS.keys():
             raise InputError(f'Samples have {", ".join(FIELDS)}, and no {strange.pop()}.')
         count = len(next(iter(columns.values()))) if count is None else count

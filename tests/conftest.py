@@ -14,8 +14,10 @@ settings.load_profile('quick')
 
 
 @pytest.fixture(autouse=True)
-def _isolated(tmp_path, monkeypatch):
+def _isolated(tmp_path, monkeypatch, request):
     monkeypatch.setenv('XDG_CACHE_HOME', str(tmp_path / 'user_cache'))
+    if 'slow' not in request.keywords:
+        monkeypatch.setattr('huggingface_hub.constants.HF_HUB_OFFLINE', True)
     torch.manual_seed(0)  # A test draws the same numbers, whichever ran before it.
     with DefaultScope.overwrite_default_scope('mmreid_ltcr'):
         yield

@@ -1,6 +1,7 @@
 """Data and runs that many tests share."""
 
 import os
+import re
 import subprocess
 import sys
 import uuid
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from mmreid_ltcr.tables import format_table
 from PIL import Image
+from sklearn.metrics import adjusted_rand_score
 
 from mmreid_ltcr.apis import load_config
 from mmreid_ltcr.cli import main
+from mmreid_ltcr.models import OSNet
+from mmreid_ltcr.tables import format_table
 
 LOOPBACK = {'GLOO_SOCKET_IFNAME': 'lo'} if sys.platform == 'linux' else {}
 ROOT = Path(__file__).parents[1]
@@ -90,3 +93,40 @@ def labelled_table(file, *folders):
     ]
     file.write_text(format_table(('path', 'person', 'camera', 'query'), rows))
     return file
+
+
+def shaken(model):
+    """``model`` in evaluation, with norms that are not the identity, so that a mix-up shows."""
+    for name, tensor in model.state_dict().items():
+        if tensor.ndim == 1 and tensor.is_floating_point():
+            scales = name.endswith(('weight', 'running_var'))
+            tensor.uniform_(*(0.8, 1.2) if scales else (-0.1, 0.1))
+    return model.eval()
+
+
+def torchreid_file(file, width=0.25):
+    """Save a random OSNet under torchreid's names. Returns its backbone and its ``fc``."""
+    backbone = shaken(OSNet(width, None))
+    fc = shaken(
+        torch.nn.Sequential(torch.nn.Linear(int(512 * width), 512), torch.nn.BatchNorm1d(512))
+    )
+    state = {f'fc.{name}': tensor for name, tensor in fc.state_dict().items()}
+    for name, tensor in backbone.net.state_dict().items():
+        name = re.sub(r'^pool(\d)', r'conv\1.2', name).replace('streams.0.0', 'conv2a')
+        state[re.sub(r'streams\.(\d)', lambda m: f'conv2{"abcd"[int(m[1])]}', name)] = tensor
+    torch.save({'state_dict': {f'module.{name}': tensor for name, tensor in state.items()}}, file)
+    return backbone, fc
+
+
+def separate_people(sizes, cosine=0.8, dim=128, seed=0):
+    """Unit rows of people with those ``sizes``: one's own have a cosine of ``cosine``."""
+    rng = np.random.default_rng(seed)
+    people = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    centres, noise = (rng.normal(size=(count, dim)) for count in (len(sizes), len(people)))
+    rows = cosine**0.5 * centres[people] + (1 - cosine) ** 0.5 * noise
+    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32), people
+
+
+def agreement(labels, people):
+    """The adjusted Rand index, with each outlier a cluster of its own."""
+    return adjusted_rand_score(people, np.where(labels < 0, -1 - np.arange(len(labels)), labels))

@@ -2,7 +2,7 @@
 _base_ = './r18_market250.py'
 
 images = dict(size=(256, 128), resize='bilinear')
-train_dataloader = dict(dataset=dict(dataset=images, use_times=False), sampler=dict(iterations=80))
+train_dataloader = dict(dataset=dict(dataset=images), sampler=dict(iterations=80))
 val_dataloader = dict(dataset=images)
 test_dataloader = val_dataloader
 
@@ -19,22 +19,10 @@ model = dict(
     head=dict(losses=losses),
     flip_average=False,
 )
-stages = dict(
-    cut=dict(type='CutTracks'),
-    same_moment=dict(type='SameMoment'),
-    travel=dict(type='TravelTimes'),
-    fragments=dict(type='DropFragments'),
-    one_camera=dict(type='DropOneCameraClusters'),
-)
 default_hooks = dict(
     calibration=dict(type='CalibrationHook'),
-    recluster=dict(
-        labeler=dict(_delete_=True, type='MatchingLabeler'),
-        clothes_prior=dict(start=0.3, end=0.1),
-        stages=stages,
-    ),
+    recluster=dict(clothes_prior=dict(start=0.3, end=0.1), scenes=2),
 )
-del stages
 
 optim_wrapper = dict(optimizer=dict(lr=2e-3))
 param_scheduler = _base_.param_scheduler

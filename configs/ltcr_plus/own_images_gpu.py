@@ -1,4 +1,4 @@
-# What `mmreid-ltcr train --images` starts from on a GPU. It fits the schedule to the set's size.
+# `mmreid-ltcr train --images` from ImageNet on a GPU. It fits the schedule to the set's size.
 _base_ = './own_images_cpu.py'
 
 train_dataloader = dict(
@@ -15,6 +15,7 @@ model = dict(
     ),
     backbone=dict(depth=50, last_stride=1, weights='hf-hub:timm/resnet50.tv_in1k'),
 )
-default_hooks = dict(recluster=dict(clothes_prior=dict(end=0)))
 optim_wrapper = dict(optimizer=dict(lr=3.5e-4))
+param_scheduler = _base_.param_scheduler
+param_scheduler[1].update(begin=20, end=50)
 train_cfg = dict(max_epochs=50)

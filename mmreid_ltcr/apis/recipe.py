@@ -56,9 +56,10 @@ def _fit(config: Config, samples: Samples) -> None:
 
 def _earlier_config(resume: bool | StrPath, work_dir: StrPath) -> Path | None:
     """The config of the run that is to be resumed."""
-    checkpoint = last_checkpoint(work_dir) if resume is True else resume
-    folder = checkpoint and (path if (path := Path(checkpoint)).is_dir() else path.parent)
-    written = folder.glob('own_images_*.py') if folder else ()
+    checkpoint = last_checkpoint(work_dir) if resume is True else resume or None
+    if not checkpoint:
+        return None
+    written = (path if (path := Path(checkpoint)).is_dir() else path.parent).glob('own_images_*.py')
     return max(written, key=lambda file: (len(file.name), file.stat().st_mtime), default=None)
 
 

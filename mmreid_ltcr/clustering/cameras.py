@@ -45,7 +45,9 @@ def standardise(features: Tensor, cameras: np.ndarray) -> Tensor:
     return torch.nn.functional.normalize(result * average)
 
 
-def without_one_camera_clusters(labels: np.ndarray, cameras: np.ndarray, least: float = 0.5) -> np.ndarray:
+def without_one_camera_clusters(
+    labels: np.ndarray, cameras: np.ndarray, least: float = 0.5
+) -> np.ndarray:
     """Make outliers of the clusters that one camera saw, if the others hold ``least`` of all."""
     cameras = units_of(cameras)  # An unknown camera may be any.
     clustered, count = labels >= 0, cameras.max() + 1

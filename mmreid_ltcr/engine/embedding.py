@@ -69,7 +69,8 @@ def embed_dataset(model: Any, dataset: Any, batch_size: int, num_workers: int = 
         images = model.data_preprocessor({'inputs': inputs})['inputs']
         return embedding_of(model.extract_feat(images))
 
-    was_training, work = model.training, embed
+    work: Callable[[Any], Tensor] = embed
+    was_training = model.training
     model.eval()
     if isinstance(model, ReIDModel):
         work = model.in_runtime(embed, dataset[0]['inputs'][None])

@@ -127,6 +127,8 @@ class ReclusterHook(Hook):
                 "The labeler's correction goes unused. Add a CorrectionMatrixHook, or save its "
                 'time with correct=False.'
             )
+        if runner.epoch == 0 and round.cameras.max() > 0 and not any(round.samples.camera):
+            runner.logger.info(f'No camera ids: {round.cameras.max() + 1} scene(s) stand in')
         summary = summarise_labels(round.pseudo, self._person_ids)
         figures = '  '.join(f'{name}: {np.round(value, 3)}' for name, value in summary.items())
         runner.logger.info(

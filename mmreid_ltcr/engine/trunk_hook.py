@@ -44,6 +44,7 @@ class TrunkCacheHook(Hook):
             maps = work(torch.stack([images[index]['inputs'] for index in indexes]))
             if start == 0:
                 shape = len(images), *maps.shape[1:]
-                wrapper.maps = scratch_array(shape, np.float16, getattr(images, 'cache_dir', None))
-            wrapper.maps[start : start + _BATCH] = maps.clamp(-6e4, 6e4).half().cpu().numpy()
+                cache = scratch_array(shape, np.float16, getattr(images, 'cache_dir', None))
+            cache[start : start + _BATCH] = maps.clamp(-6e4, 6e4).half().cpu().numpy()
+        wrapper.maps = cache
         model.train()

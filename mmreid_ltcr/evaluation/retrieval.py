@@ -147,7 +147,7 @@ def evaluate_retrieval(
             stacklevel=2,
         )
     if (junk := _is_minus_one(gallery_ids, counts[1], 'gallery_ids')).any() and not junk.all():
-        gallery, ids[1], cameras[1] = (values[~junk] for values in (gallery, ids[1], cameras[1]))
+        gallery, ids[1], cameras[1] = gallery[~junk], ids[1][~junk], cameras[1][~junk]
     twos = gallery.new_full([len(gallery)], 2)
     reranker = Reranker(queries, gallery) if rerank else None
 

@@ -15,17 +15,20 @@ _LARGEST_FRAGMENT = 6
 
 
 class DropOneCameraClusters(Stage):
-    """Makes outliers of the clusters that one camera saw, if the others hold ``least`` of all."""
+    """Makes outliers of the clusters that one camera saw, if the others hold half of all samples.
+
+    A tenth is enough where the usual cluster has three samples or fewer: one camera's pairs of
+    look-alike images teach little but that camera's look.
+    """
 
     step = Step.FILTER
 
-    def __init__(self, least: float = 0.1) -> None:
-        self.least = check_range('least', least, 0, 1)
-
     def __call__(self, round: Round) -> Round:
-        if not cameras_help(round.cameras, 'Camera handling'):
+        sizes = cluster_sizes(labels := round.pseudo.labels)
+        if not len(sizes) or not cameras_help(round.cameras, 'Camera handling'):
             return round
-        labels = without_one_camera_clusters(round.pseudo.labels, round.cameras, self.least)
+        least = 0.1 if np.median(sizes.repeat(sizes)) <= 3 else 0.5
+        labels = without_one_camera_clusters(labels, round.cameras, least)
         return replace(round, pseudo=replace(round.pseudo, labels=labels))
 
 

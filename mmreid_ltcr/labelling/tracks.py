@@ -32,9 +32,9 @@ def _clearest_cut(rows: np.ndarray, frames: np.ndarray) -> tuple[int, float]:
             lefts, across = lefts + left[axis] ** 2, across + left[axis] * right
             rights += right**2
         if size > 1 and lefts / size + rights / rest > best:
-            place, best = size, lefts / size + rights / rest
+            place, best = size, float(lefts / size + rights / rest)
             own = min((lefts - size) / (size**2 - size), (rights - rest) / (rest**2 - rest))
-            share = across / (size * rest) / own if own > 0.3 else np.inf
+            share = float(across / (size * rest) / own) if own > 0.3 else np.inf
     return place, share
 
 
@@ -73,8 +73,8 @@ class CutTracks(Stage):
         order = np.lexsort((round.samples.time, tracks))[np.count_nonzero(tracks < 0) :]
         starts = np.append(np.unique(tracks[order], return_index=True)[1], len(order))
         rows = unit_rows(round.points)
-        rows = unit_rows(rows.sub_(shared_offset(rows))).cpu().numpy()
-        cut = _cut(rows, order, starts, self.limit)
+        rows = unit_rows(rows.sub_(shared_offset(rows)))
+        cut = _cut(rows.cpu().numpy(), order, starts, self.limit)
         return replace(round, samples=round.samples.replace(track=cut))
 
 

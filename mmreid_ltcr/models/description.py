@@ -143,10 +143,10 @@ def rebuild(weights: Weights, source: str, precision: str | None = None) -> ReID
     config['precision'] = precision or config['precision']
     with _damage_explained(), _OWN_SCOPE, DefaultScope.overwrite_default_scope('mmreid_ltcr'):
         model = ReIDModel(**config)
-    if weights.state is None:
+    if weights.state is None and model.neck:
         model.backbone.load_tensors(weights.backbone, source)
         model.neck.load_trained(weights.neck, source)
-    else:
+    elif weights.state is not None:
         check_match(model.state_dict(), weights.state, f'{source} is damaged.')
         model.load_state_dict(weights.state)
     return model

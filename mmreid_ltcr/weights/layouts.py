@@ -87,7 +87,7 @@ def _with_timm_config(weights: Weights, file: Path) -> Weights:
         scaling = {name: [255 * value for value in stated[name]] for name in ('mean', 'std')}
     except (OSError, ValueError, KeyError, TypeError):
         return weights
-    description = (weights.description or {}) | scaling
+    description: dict[str, Any] = (weights.description or {}) | scaling
     if str(stated.get('tag')).startswith(('openai', 'metaclip', 'dfn')):
         description['backbone'] = description['backbone'] | {'act_layer': 'quick_gelu'}
     return replace(weights, description=description)

@@ -32,7 +32,9 @@ def test_embeddings_are_those_that_evaluation_used(trained, inferencer, test_set
     query = test_set.column('is_query')
     columns = features, test_set.column('gt_label'), test_set.column('camera_id')
     scores = evaluate_retrieval(*(values[side] for values in columns for side in (query, ~query)))
-    assert scores | scores.counts == pytest.approx(json.loads((trained / 'metrics.json').read_text()))
+    assert scores | scores.counts == pytest.approx(
+        json.loads((trained / 'metrics.json').read_text())
+    )
     np.testing.assert_allclose(np.linalg.norm(features, axis=1), 1, rtol=1e-5)
 
 

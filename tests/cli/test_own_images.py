@@ -7,7 +7,7 @@ import timm
 import torch
 
 from mmreid_ltcr import ReIDInferencer
-from mmreid_ltcr.apis import config_for_images, load_config, recipe, score_images, train
+from mmreid_ltcr.apis import config_for_images, load_config, score_images, start, train
 from mmreid_ltcr.registry import MODELS
 from tests.helpers import LOOPBACK, assert_same_weights, command, jittered, labelled_table, run
 
@@ -68,7 +68,7 @@ def test_tracks_are_clustered_as_one_also_on_two_processes(trained, people, tmp_
     done = run('tools/launch.sh', 2, 'train', *arguments, env=LOOPBACK)
     assert done.returncode == 0, done.stderr
     assert 'steps aside' not in done.stdout
-    labels = np.load(tmp_path / 'run/records/epoch_2.npz')['labels'].reshape(117, 2)
+    labels = np.load(tmp_path / 'run/records/epoch_2.npz')['labels'].reshape(117, 3)
     assert (labels[:, 0] == labels[:, 1]).all()
     assert 2 <= labels.max() < 30
 
@@ -102,7 +102,7 @@ def test_broken_images_are_named_before_anything_starts(people, tmp_path, capsys
 def test_the_recipe_takes_the_architecture_of_the_weights(
     people, tmp_path, monkeypatch, device, name, arguments
 ):
-    monkeypatch.setattr(recipe, 'get_device', lambda: device)
+    monkeypatch.setattr(start, 'get_device', lambda: device)
     torch.save(timm.create_model(name, **arguments).state_dict(), tmp_path / 'w.pth')
     config = config_for_images(people / 'query', tmp_path, weights=str(tmp_path / 'w.pth'))
     model = MODELS.build(config.model)

@@ -6,12 +6,16 @@ from torch.nn.functional import normalize
 
 from mmreid_ltcr import InputError
 from mmreid_ltcr.clustering import LooseTightLabeler
-from mmreid_ltcr.clustering.appearance import (
-    ClothesPrior,
-    describe_background,
-    describe_clothes,
-    group_scenes,
-)
+from mmreid_ltcr.clustering.appearance import describe_background, group_scenes
+from mmreid_ltcr.labelling import ClothesPrior, Labelling
+from mmreid_ltcr.samples import Samples
+
+
+def mixer(pixels, **shares):
+    """From features and an epoch to what the labeler would see."""
+    labelling, samples = Labelling([ClothesPrior(**shares)]), Samples(len(pixels))
+    labelling.prepare(samples, lambda describe: describe(pixels))
+    return lambda features, epoch: labelling(features, samples, epoch).points
 
 
 def crops(count=360, size=(48, 24)):
@@ -30,9 +34,8 @@ def crops(count=360, size=(48, 24)):
 def test_clothes_find_the_people_whom_the_features_cannot(size):
     pixels, people, _ = crops(size=size)
     useless = normalize(5 + torch.randn(360, 32, generator=torch.manual_seed(0)))
-    prior = ClothesPrior(start=0.8, end=0)
-    prior.fit(describe_clothes(pixels))
-    first, last = (LooseTightLabeler()(prior.mix(useless, at)).labels for at in (0, 9))
+    mix = mixer(pixels, start=0.8, end=0)
+    first, last = (LooseTightLabeler()(mix(useless, at)).labels for at in (0, 9))
     assert 0 <= first.min() < first.max() < 12 * 3  # At worst, each wall splits a person.
     assert homogeneity_score(people, first) > 0.99
     assert homogeneity_score(people, last) < 0.3
@@ -40,12 +43,11 @@ def test_clothes_find_the_people_whom_the_features_cannot(size):
 
 def test_the_mixed_cosine_is_the_weighted_mean_of_the_two():
     features = normalize(torch.randn(40, 8, generator=torch.manual_seed(0)))
-    prior = ClothesPrior(start=1, end=0, epochs=5)
-    prior.fit(describe_clothes(crops(40)[0]))
-    clothes, mixed = prior.mix(features, 0), prior.mix(features, 3)
+    mix = mixer(crops(40)[0], start=1, end=0, epochs=5)
+    clothes, mixed = mix(features, 0), mix(features, 3)
     own = normalize(features - features.mean(dim=0))
     torch.testing.assert_close(mixed @ mixed.T, 0.25 * clothes @ clothes.T + 0.75 * own @ own.T)
-    assert prior.mix(features, 4) is prior.mix(features, 50) is features
+    assert mix(features, 4) is mix(features, 50) is features
     with pytest.raises(InputError, match='start'):
         ClothesPrior(start=2)
 
@@ -60,7 +62,6 @@ def test_scenes_follow_the_background_and_not_the_person():
 @pytest.mark.parametrize('value', [0, 255])
 def test_blank_crops_give_finite_rows_and_one_scene(value):
     pixels = torch.full((250, 3, 8, 4), value, dtype=torch.uint8)
-    prior = ClothesPrior()
-    prior.fit(describe_clothes(pixels))
-    assert prior.mix(torch.ones(250, 4), 0).isfinite().all()
+    mix = mixer(pixels)
+    assert mix(torch.ones(250, 4), 0).isfinite().all()
     assert not group_scenes(describe_background(pixels), 8).any()

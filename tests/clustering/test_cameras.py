@@ -9,8 +9,10 @@ from mmreid_ltcr.apis import load_config
 from mmreid_ltcr.clustering import LooseTightLabeler, PseudoLabels, StableMedianLabeler
 from mmreid_ltcr.clustering.arrays import unit_rows
 from mmreid_ltcr.clustering.cameras import camera_aware_encoding, without_one_camera_clusters
-from mmreid_ltcr.engine import ReclusterHook
+from mmreid_ltcr.labelling import ClothesPrior, HoldOut, Labelling
 from mmreid_ltcr.models import CameraProxyLoss
+from mmreid_ltcr.registry import HOOKS
+from mmreid_ltcr.samples import Samples
 from tests.helpers import blobs
 from tests.reference import dense as reference
 
@@ -57,8 +59,11 @@ def test_one_camera_clusters_are_dropped_only_while_they_are_the_exception():
 
 def test_the_default_recipe_keeps_people_who_pass_only_one_camera():
     features, people = blobs(0, clusters=40, size=15, noise=0.5, dim=48)
-    recipe = load_config('ltcr_plus/own_images_cpu.py').default_hooks.recluster.labeler
-    labels = ReclusterHook(recipe).labeler(features, people % 4).labels
+    hook = HOOKS.build(load_config('ltcr_plus/own_images_cpu.py').default_hooks.recluster)
+    stages = [
+        stage for stage in hook.labelling.stages if not isinstance(stage, ClothesPrior | HoldOut)
+    ]
+    labels = Labelling(stages)(features, Samples(camera=(people % 4).astype(str))).pseudo.labels
     assert adjusted_rand_score(labels, people) > 0.95
 
 

@@ -15,7 +15,7 @@ OPTIONS = {
 
 
 def test_scenes_stand_in_alike_on_two_processes_and_hidden_cameras_stay_hidden(
-    data_root, tmp_path, monkeypatch, recwarn
+    data_root, tmp_path, monkeypatch
 ):
     changes = ['--cfg-options', *(f'{key}={value}' for key, value in OPTIONS.items())]
     arguments = ['--data-root', data_root, '--work-dir', tmp_path / 'two', *changes]
@@ -32,13 +32,13 @@ def test_scenes_stand_in_alike_on_two_processes_and_hidden_cameras_stay_hidden(
     runner = train(tiny('plus', data_root, tmp_path / 'one', **OPTIONS))
     assert_same_weights(tmp_path / 'one/epoch_3.pth', tmp_path / 'two/epoch_3.pth', 1e-6)
     assert np.unique(column(runner.train_dataloader.dataset, 'camera_id')).tolist() == [0, 1]
-    assert not [warning for warning in recwarn if 'steps aside' in str(warning.message)]
+    assert 'steps aside' not in next(tmp_path.glob('one/*/*.log')).read_text()
 
 
 def test_given_cameras_are_not_replaced(data_root, tmp_path):
     wrapper = train(tiny('plus', data_root, tmp_path)).train_dataloader.dataset
     given = column(wrapper.dataset, 'camera_id')
-    assert (wrapper.cameras == given - given.min()).all()
+    assert (column(wrapper, 'camera_id') == given - given.min()).all()
 
 
 def test_the_labeler_sees_the_clothes_until_they_have_faded(data_root, tmp_path, monkeypatch):

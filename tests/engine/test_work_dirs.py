@@ -71,7 +71,8 @@ def test_a_copied_work_dir_stands_alone(trained, copied):
 
 
 @pytest.mark.parametrize(
-    ('file', 'kept'), [('records/epoch_2.npz', 99), ('records/images.json', 9), ('last_checkpoint', 0)]
+    ('file', 'kept'),
+    [('records/epoch_2.npz', 99), ('records/images.json', 9), ('last_checkpoint', 0)],
 )
 def test_a_damaged_file_gets_one_line(copied, capsys, file, kept):
     (copied / file).write_bytes((copied / file).read_bytes()[:kept])

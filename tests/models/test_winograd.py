@@ -2,10 +2,10 @@ import copy
 
 import pytest
 import torch
-from mmreid_ltcr.models.kernels.winograd import WinogradConv2d, use_winograd, winograd_conv
 from torch import nn
 
 from mmreid_ltcr.models import winograd
+from mmreid_ltcr.models.kernels.winograd import WinogradConv2d, use_winograd, winograd_conv
 
 
 @pytest.fixture(params=[1, 3])

@@ -23,8 +23,12 @@ from .linkage import Edges, joined, link, listed_pairs
 _LISTED, _PROPOSING = 64, 10
 #: What sharing a camera adds to the cosine of two strangers.
 _SAME_CAMERA = 0.1
+#: The cosine of frames that are all but copies.
 _COPIES = 0.98
-X = {}
+#: Where even this place in the lists is far nearer than strangers come, frames fill them.
+_DEPTH = 40
+#: What the bar rises by where shared neighbours add to the cosines.
+_SHARED_BAR = 0.18
 
 
 class Draft(NamedTuple):
@@ -66,7 +70,7 @@ class _Units:
         links = coo_matrix((copies[copies], (first[copies], second[copies])), [len(free)] * 2)
         runs = connected_components(links, directed=False)[1]
         if runs.max() >= 0.9 * len(runs) and len(runs) > _LISTED:
-            depth = float(np.median(self.cosines[:, X.get('d', 40)]))
+            depth = float(np.median(self.cosines[:, _DEPTH]))
             if depth > self.level + 0.15:
                 runs = link(self.rows, Edges.of(first[allowed], second[allowed]), depth, more=False)
         return runs if runs.max() < 0.9 * len(runs) - 1 else None
@@ -125,30 +129,13 @@ class MatchingLabeler:
     def _match(self, units: _Units, edits: Sequence[Edit]) -> np.ndarray:
         """(U,) each unit's person."""
         rows, lists, cameras, level = units.rows, units.lists, units.cameras, units.level
-        looks = (cameras[:, None] == np.arange(cameras.max() + 1)) * np.float32(X.get('sc',.1)**0.5)
+        looks = (cameras[:, None] == np.arange(cameras.max() + 1)) * np.float32(_SAME_CAMERA**0.5)
         chance = min(0.85 * chance_cosine(len(rows) ** 2 / 2, rows.shape[1]), 0.75)
         groups = link(
             rows, Edges.of(*listed_pairs(lists[:, :_PROPOSING])), max(level, chance), looks
         )
-        lookalikes = lookalike_cosines(rows, units.cosines, groups).clip(
-            level - 0.2, X.get('top', 0.6)
-        )
-        from ..arrays import group_sums
-
-        n = np.bincount(groups)
-        s = group_sums(rows, groups)
-        coh = ((s * s).sum(1) - n)[n > 1] / (n * (n - 1))[n > 1]
-        coh = np.median(np.repeat(coh, n[n > 1])) if len(coh) else 0
-        self.info = (
-            round(level, 2),
-            len(rows),
-            round(float(coh), 2),
-            np.median(n[groups]),
-            lookalikes.mean().round(2),
-        )
-        lookalikes = np.maximum(lookalikes, X.get('c', 0) * coh - 0.15)
+        lookalikes = lookalike_cosines(rows, units.cosines, groups).clip(level - 0.2, 0.6)
         known = [edit(Draft(units.of_sample, lists, groups)) for edit in edits]
-        print("INFO", self.info, flush=True)
         ranks, hints = units.cosines - lookalikes[lists] / 2, np.zeros(lists.shape, np.float32)
         for evidence in known:
             hints += 0 if evidence.hints is None else np.nan_to_num(evidence.hints)
@@ -160,8 +147,9 @@ class MatchingLabeler:
         edges += [Edges.of(*e.apart, forbidden=1) for e in known if e.apart is not None]
         # With under four units a person, the neighbours that two share are strangers to both.
         if plenty := float(np.clip((np.median(np.bincount(groups)[groups]) - 3) / 4, 0, 1)):
-            edges.append(shared_neighbours(rows, lists, cameras, X.get('a', 1) * plenty))
-        return link(rows, joined(*edges), np.maximum(lookalikes + self.margin + X.get('m',.18)*plenty, chance), looks)
+            edges.append(shared_neighbours(rows, lists, cameras, plenty))
+        bars = np.maximum(lookalikes + self.margin + _SHARED_BAR * plenty, chance)
+        return link(rows, joined(*edges), bars, looks)
 
 
 def _silhouettes(units: _Units, people: np.ndarray) -> np.ndarray:

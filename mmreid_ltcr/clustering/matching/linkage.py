@@ -137,7 +137,7 @@ def link(
     totals = [rows, looks, np.broadcast_to(bars, len(rows)).astype(float), sizes]
     edges, searched = edges.between(groups), 0
     while True:
-        margins = _margins(*totals, edges)
+        margins = _margins(totals[0], totals[1], totals[2], totals[3], edges)
         wanted = np.flatnonzero(margins > 0)
         if len(wanted):
             order = wanted[np.argsort(-margins[wanted], kind='stable')]

@@ -3,9 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
+#: It hides a function's first argument, which its type does not say.
+intrinsic: Any = extending.intrinsic
 _BITS = ir.IntType(32)
 
 
