@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint
+.PHONY: install demo demo-video test test-slow lint
 
 install: .venv/.installed
 
@@ -15,6 +15,9 @@ install: .venv/.installed
 
 demo: install
 	$(BIN)/python tools/train.py configs/demo/ltcr.py
+
+demo-video: install
+	PYTHON=$(CURDIR)/$(BIN)/python tools/demo_video.sh
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError
 
 if TYPE_CHECKING:
-    from .apis import ReIDInferencer
+    from .apis import Gallery, ReIDInferencer
 
 __version__ = '0.1.0'
-__all__ = ['InputError', 'ReIDInferencer', '__version__']
+__all__ = ['Gallery', 'InputError', 'ReIDInferencer', '__version__']
 
 
 def __getattr__(name: str) -> Any:
-    if name == 'ReIDInferencer':
-        return import_module('.apis', __name__).ReIDInferencer
+    if name in ('Gallery', 'ReIDInferencer'):
+        return getattr(import_module('.apis', __name__), name)
     raise AttributeError(f'module {__name__!r} has no attribute {name!r}')

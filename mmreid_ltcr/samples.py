@@ -20,6 +20,9 @@ FIELDS = {
     'camera': Field(object, '', 'camera'),  # Its name.
     'track': Field(np.int64, -1, 'track_id'),  # No two cameras or videos share a number.
     'time': Field(np.float64, np.nan, 'time'),  # In seconds.
+    'track_name': Field(object, '', 'track_name'),  # What the tracker called it.
+    'frame': Field(np.int64, -1, 'frame'),
+    'box': Field(np.float32, (np.nan,) * 4, 'box'),  # Left, top, width and height in the frame.
 }
 
 
@@ -33,22 +36,25 @@ def numbered(names: Iterable[Any]) -> np.ndarray:
 
 
 class Samples:
-    """An (N,) array for each of ``FIELDS``. Those that are not given are unknown throughout."""
+    """N rows of each of ``FIELDS``. Those that are not given are unknown throughout."""
 
     path: np.ndarray
     camera: np.ndarray
     track: np.ndarray
     time: np.ndarray
+    track_name: np.ndarray
+    frame: np.ndarray
+    box: np.ndarray
 
     def __init__(self, count: int | None = None, /, **columns: Any) -> None:
         if strange := columns.keys() - FIELDS.keys():
             raise InputError(f'Samples have {", ".join(FIELDS)}, and no {strange.pop()}.')
         count = len(next(iter(columns.values()))) if count is None else count
         for name, (dtype, unknown, _) in FIELDS.items():
-            given = columns.get(name)
-            values = np.full(count, unknown, dtype) if given is None else np.asarray(given, dtype)
-            if values.shape != (count,):
-                raise InputError(f'{name} must have shape ({count},), not {values.shape}.')
+            given, shape = columns.get(name), (count, *np.shape(unknown))
+            values = np.full(shape, unknown, dtype) if given is None else np.asarray(given, dtype)
+            if values.shape != shape:
+                raise InputError(f'{name} must have shape {shape}, not {values.shape}.')
             setattr(self, name, values)
 
     def __len__(self) -> int:

@@ -8,13 +8,14 @@ import pytest
 from tests.helpers import ROOT
 
 LAYERS = [
-    {'errors'},
+    {'errors', 'progress'},
     {'hardware'},
     {'compat'},
     {'registry'},
-    {'samples'},
+    {'samples', 'identification'},
     {'clustering', 'storage'},
     {'labelling', 'tables', 'weights'},
+    {'video'},
     {'models', 'datasets', 'evaluation'},
     {'visualization'},
     {'engine'},

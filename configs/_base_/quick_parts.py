@@ -1,5 +1,6 @@
 # What `train --images --quick` changes. The trunk runs once, and only the last stage trains.
 quick = dict(
+    passes=1,
     model=dict(
         frozen_trunk=True,
         flip_average=False,

@@ -2,7 +2,7 @@
 _base_ = './r18_market250.py'
 
 images = dict(size=(256, 128), resize='bilinear')
-train_dataloader = dict(dataset=dict(dataset=images), sampler=dict(iterations=80))
+train_dataloader = dict(dataset=dict(dataset=images), sampler=dict(iterations=60))
 val_dataloader = dict(dataset=images)
 test_dataloader = val_dataloader
 

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from .config import load_config
     from .embedding_files import embed_to_file, embeddings_of
     from .export import export_onnx
+    from .extraction import extract_crops
+    from .gallery import Gallery
     from .identities import cluster_to_folder
     from .inferencer import ReIDInferencer
     from .recipe import config_for_images
@@ -20,6 +22,8 @@ _MODULES = {
     'config': ('load_config',),
     'embedding_files': ('embed_to_file', 'embeddings_of'),
     'export': ('export_onnx',),
+    'extraction': ('extract_crops',),
+    'gallery': ('Gallery',),
     'identities': ('cluster_to_folder',),
     'inferencer': ('ReIDInferencer',),
     'recipe': ('config_for_images',),
@@ -30,12 +34,14 @@ _MODULES = {
     'translation': ('translate',),
 }
 __all__ = [
+    'Gallery',
     'ReIDInferencer',
     'cluster_to_folder',
     'config_for_images',
     'embed_to_file',
     'embeddings_of',
     'export_onnx',
+    'extract_crops',
     'load_config',
     'run_stages',
     'score_images',

@@ -1,11 +1,11 @@
 """Embedding folders and CSV files, and joining them with stored embeddings."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from ..progress import with_progress
 from ..samples import Samples
 from ..storage.atomic import StrPath, check_new
 from ..storage.embeddings import Embeddings, read_embeddings, write_embeddings
@@ -17,13 +17,7 @@ from .inferencer import ReIDInferencer
 def _blocks(model: ReIDInferencer, samples: Samples) -> Iterator[np.ndarray]:
     """The embeddings, with a progress bar on a terminal."""
     blocks = model.embed_blocks(samples.path.tolist(), cameras=samples.camera.tolist())
-    if not sys.stderr.isatty():
-        return blocks
-    from rich.console import Console
-    from rich.progress import track
-
-    batches = -(-len(samples) // model.batch_size)
-    return iter(track(blocks, 'Embedding', batches, console=Console(stderr=True), transient=True))
+    return with_progress(blocks, 'Embedding', -(-len(samples) // model.batch_size))
 
 
 def embed_samples(model: ReIDInferencer, samples: Samples) -> np.ndarray:
@@ -41,22 +35,33 @@ def embed_to_file(
     return len(samples)
 
 
-def embeddings_of(
-    model: ReIDInferencer, *sources: StrPath, cameras: str | None = None
+def _embeddings(
+    model: ReIDInferencer, source: StrPath, cameras: str | None, named: bool
 ) -> Embeddings:
-    """The joined embeddings of images, folders, CSV files and this model's ``.npz`` files."""
-    tables, parts = [Samples(0)], []
-    for source in sources:
-        if Path(source).suffix.lower() == '.npz':
-            tables.append((stored := read_embeddings(source)).samples)
-            parts.append(model.vectors_of(stored))
-        else:  # A lone image lies in no camera's subfolder.
-            rule = (
-                None
-                if cameras == 'folders' and Path(source).suffix.lower() in SUFFIXES
-                else cameras
-            )
-            tables.append(list_crops(source, rule).samples)
-            parts.append(embed_samples(model, tables[-1]))
-    vectors = np.concatenate(parts or [model.embed([])])
-    return Embeddings.of(Samples.joined(tables), vectors, model.model_id)
+    if (suffix := Path(source).suffix.lower()) == '.npz':
+        model.vectors_of(stored := read_embeddings(source))
+        return stored
+    if cameras == 'folders' and suffix in SUFFIXES:  # A lone image lies in no camera's subfolder.
+        cameras = None
+    crops = list_crops(source, cameras, 'add' if named else 'use')
+    return Embeddings.of(
+        crops.samples, embed_samples(model, crops.samples), model.model_id, crops.names
+    )
+
+
+def embeddings_of(
+    model: ReIDInferencer, *sources: StrPath, cameras: str | None = None, named: bool = False
+) -> Embeddings:
+    """The joined embeddings of images, folders, CSV files and this model's ``.npz`` files.
+
+    With ``named``, images must come in CSV files with a ``person`` column.
+    """
+    parts = [_embeddings(model, source, cameras, named) for source in sources]
+    if len(parts) == 1:
+        return parts[0]
+    return Embeddings.of(
+        Samples.joined([Samples(0), *(part.samples for part in parts)]),
+        np.concatenate([part.vectors for part in parts] or [model.embed([])]),
+        model.model_id,
+        [name for part in parts for name in part.people],
+    )

@@ -13,12 +13,14 @@ from PIL import Image
 from torch import Tensor, nn
 
 from ..datasets.demo import draw_people
-from ..errors import InputError
+from ..errors import InputError, check_choice
 from ..models import ReIDModel
-from ..storage.atomic import StrPath, atomic_path, check_new
+from ..models.adapters import Adapter
+from ..storage.atomic import StrPath, atomic_path, check_new, write_text
 from ..storage.folders import images_below
 from ..storage.images import decode_images
 from ..storage.pixels import open_image
+from .consumers import CONSUMERS, Consumer, deepstream_block
 from .inferencer import ReIDInferencer
 
 MIN_COSINE = 0.9999
@@ -54,39 +56,34 @@ def _without_notes(message: Any) -> None:
                 _without_notes(part)
 
 
-def export_onnx(checkpoint: StrPath, out: StrPath, check_on: Sequence[StrPath] = ()) -> float:
-    """Write a new ONNX model with a dynamic batch and the normalisation inside.
-
-    Its input ``images`` is (B, height, width, 3) uint8 RGB, resized by the filter that its
-    ``resize`` note names. Its output
-    ``embeddings`` is (B, D) unit vectors.
-
-    Args:
-        checkpoint: See ``ReIDInferencer``.
-        out: The new file.
-        check_on: Images to compare ONNX and torch on. By default, drawn people.
-
-    Returns:
-        The lowest cosine between the two, in float32, at two batch sizes.
-    """
-    check_new(out)
-    if not find_spec('onnxscript'):
-        raise InputError("Export needs the export extra: pip install '.[export]'")
-    import onnxruntime
-
-    inferencer = ReIDInferencer(checkpoint, 'cpu', 'float32')
-    size = inferencer.size
-    drawn = decode_images(_drawn_jpegs(), size, inferencer.resize)
-    pixels = decode_images(check_on, size, inferencer.resize) if check_on else drawn
-    vectors = inferencer.embed_pixels(np.concatenate([drawn, pixels]))
+def _check_variety(inferencer: ReIDInferencer, pixels: np.ndarray, source: StrPath) -> None:
+    vectors = inferencer.embed_pixels(pixels)
     if (vectors @ vectors[0]).min() > MIN_COSINE or not vectors.any():
         raise InputError(
-            f'{checkpoint} has collapsed: it gives different people the same embedding, so {out} '
-            'was not written. Use an earlier checkpoint, or train at a lower learning rate.'
+            f'{source} has collapsed: it gives different people the same embedding, so nothing '
+            'was written. Use an earlier checkpoint, or train at a lower learning rate.'
         )
+
+
+def _for_consumer(
+    inferencer: ReIDInferencer,
+    consumer: Consumer,
+    images: list[Image.Image],
+    usual: Sequence[float],
+) -> tuple[nn.Module, Tensor]:
+    """The network behind that program's input, and ``images`` as it would give them."""
+    size, margins = consumer.size(inferencer.size), consumer.margins(inferencer.size, usual)
+    adapter = Adapter(inferencer.model, inferencer.size, consumer.scaling, margins)
+    inner = size[0] - 2 * margins[0], size[1] - 2 * margins[1]
+    pixels = decode_images(images, inner, inferencer.resize)
+    grown = np.pad(pixels, [(0, 0), (0, 0), *((margin, margin) for margin in margins)])
+    return adapter, (torch.from_numpy(grown) - adapter.mean) / adapter.std
+
+
+def _graph(network: nn.Module, inputs: Tensor, notes: dict[str, str]) -> bytes:
     program = torch.onnx.export(
-        _Deployed(inferencer.model).eval(),
-        (torch.zeros(2, *size, 3, dtype=torch.uint8),),
+        network.eval(),
+        (inputs.new_zeros(2, *inputs.shape[1:]),),
         input_names=['images'],
         output_names=['embeddings'],
         dynamic_shapes=({0: torch.export.Dim('batch')},),
@@ -95,19 +92,70 @@ def export_onnx(checkpoint: StrPath, out: StrPath, check_on: Sequence[StrPath] =
     )
     assert program is not None
     _without_notes(graph := program.model_proto)
-    notes = {'model_id': inferencer.model_id, 'size': json.dumps(size), 'resize': inferencer.resize}
     for key, value in notes.items():
         graph.metadata_props.add(key=key, value=value)
+    return graph.SerializeToString()
+
+
+def _lowest_cosine(graph: bytes, inputs: Tensor, expected: np.ndarray) -> float:
+    """At two batch sizes."""
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(graph, providers=['CPUExecutionProvider'])
+    cosines = []
+    for rows in ([0], [*range(len(inputs))] * 3):
+        (found,) = session.run(None, {'images': inputs[rows].numpy()})
+        cosines.append((found * expected[rows]).sum(axis=1).min())
+    return float(np.min(cosines))
+
+
+def export_onnx(
+    checkpoint: StrPath, out: StrPath, check_on: Sequence[StrPath] = (), consumer: str | None = None
+) -> float:
+    """Write a new ONNX model with a dynamic batch. Its ``embeddings`` are (B, D) unit vectors.
+
+    By default its input ``images`` is (B, height, width, 3) uint8 RGB, resized by the filter that
+    its ``resize`` note names.
+
+    Args:
+        checkpoint: See ``ReIDInferencer``.
+        out: The new file.
+        check_on: Crops to compare ONNX and torch on. By default, drawn people.
+        consumer: A key of ``CONSUMERS``, whose input it then takes. DeepStream's config goes
+            beside ``out``, as ``.yml``.
+
+    Returns:
+        The lowest cosine between ONNX and torch, in float32.
+    """
+    block = Path(out).with_suffix('.yml') if consumer == 'deepstream' else None
+    for file in filter(None, (out, block)):
+        check_new(file)
+    if not find_spec('onnxscript'):
+        raise InputError("Export needs the export extra: pip install '.[export]'")
+    inferencer = ReIDInferencer(checkpoint, 'cpu', 'float32')
+    size, drawn = inferencer.size, _drawn_jpegs()
+    pixels = decode_images([*check_on, *drawn], size, inferencer.resize)
+    _check_variety(inferencer, pixels, checkpoint)
+    expected = inferencer.embed_pixels(pixels := pixels[: len(check_on) or None])
+    network: nn.Module = _Deployed(inferencer.model)
+    inputs = torch.from_numpy(pixels).permute(0, 2, 3, 1).contiguous()
+    if consumer:
+        images = list(map(open_image, check_on)) or drawn
+        usual = np.median([image.size[::-1] for image in images], axis=0).tolist()
+        usual = usual if check_on else inferencer.site.crop_size or usual
+        fed = CONSUMERS[check_choice('consumer', consumer, CONSUMERS)]
+        network, inputs = _for_consumer(inferencer, fed, images, usual)
+        if fed.square:  # Resampling twice changes the pixels, which is no fault of the graph's.
+            expected = network(inputs).detach().numpy()
+    notes = {'model_id': inferencer.model_id, 'size': json.dumps(size), 'resize': inferencer.resize}
+    graph = _graph(network, inputs, notes)
+    if not (lowest := _lowest_cosine(graph, inputs, expected)) > MIN_COSINE:
+        raise InputError(
+            f'ONNX and torch agree only to a cosine of {lowest:.6f}, so {out} was not written. '
+            'Try a newer onnxruntime and onnxscript, or another backbone.'
+        )
     with atomic_path(out) as draft:
-        draft.write_bytes(graph.SerializeToString())
-        session = onnxruntime.InferenceSession(draft, providers=['CPUExecutionProvider'])
-        cosines = []
-        for batch in (pixels[:1], np.concatenate([pixels] * 3)):
-            (found,) = session.run(None, {'images': batch.transpose(0, 2, 3, 1)})
-            cosines.append((found * inferencer.embed_pixels(batch)).sum(axis=1).min())
-        if not (lowest := float(np.min(cosines))) > MIN_COSINE:
-            raise InputError(
-                f'ONNX and torch agree only to a cosine of {lowest:.6f}, so {out} was not written. '
-                'Try a newer onnxruntime and onnxscript, or another backbone.'
-            )
+        draft.write_bytes(graph)
+        if block:
+            write_text(block, deepstream_block(Path(out), size, expected.shape[1]))
     return lowest

@@ -3,20 +3,19 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
 
-from ..clustering.arrays import unit_rows
-from ..clustering.neighbours import listed_distances, search
 from ..errors import InputError, check_choice, check_count
 from ..hardware import pick_device
+from ..identification import most_similar
 from ..storage.atomic import StrPath
 from ..storage.embeddings import Embeddings
 from ..storage.images import FILTERS, Size, decode_blocks
-from ..storage.pixels import ImageSource, is_one_image
+from ..storage.pixels import ImageSource, crops_of, is_one_image
 from ..tables.values import plain
 from ..weights import read_model
 
@@ -118,18 +117,23 @@ class ReIDInferencer:
         offsets = np.pad(self.site.offsets, ((0, 1), (0, 0)))[[places[name] for name in cameras]]
         return (rest := vectors - offsets) / np.linalg.norm(rest, axis=1, keepdims=True)
 
+    def _is_bgr(self, order: str | None) -> bool:
+        return check_choice('channel_order', order or self.channel_order, _ORDERS) == 'bgr'
+
     def embed_blocks(
         self, images: Any, channel_order: str | None = None, cameras: Iterable[str] | None = None
     ) -> Iterator[np.ndarray]:
         """The embeddings a batch at a time, in constant memory."""
-        bgr = check_choice('channel_order', channel_order or self.channel_order, _ORDERS) == 'bgr'
+        bgr = self._is_bgr(channel_order)
         sources = [images] if is_one_image(images) else images
         blocks = decode_blocks(sources, self.size, self.batch_size, self.resize, bgr)
-        names = iter([cameras] if isinstance(cameras, str) else () if cameras is None else cameras)
+        names = iter(
+            repeat(cameras) if isinstance(cameras, str) else () if cameras is None else cameras
+        )
         for vectors in map(self.embed_pixels, blocks):
             own = list(islice(names, len(vectors)))
             yield vectors if cameras is None else self.without_cameras(vectors, own)
-        if list(islice(names, 1)):
+        if not isinstance(cameras, str) and list(islice(names, 1)):
             raise InputError('Give one camera for each image.')
 
     @cached_property
@@ -137,12 +141,23 @@ class ReIDInferencer:
         return self.embed_pixels(np.zeros((1, 3, *self.size), np.uint8))[:0]
 
     def embed(
-        self, images: Images, channel_order: str | None = None, cameras: Iterable[str] | None = None
+        self,
+        images: Images,
+        channel_order: str | None = None,
+        cameras: Iterable[str] | None = None,
+        boxes: Any = None,
     ) -> np.ndarray:
         """(N, D) float32 unit vectors, whose dot products are cosine similarities.
 
-        ``cameras`` names each image's; see ``without_cameras``.
+        Args:
+            images: Crops; or with ``boxes``, one whole frame.
+            channel_order: Replaces the inferencer's.
+            cameras: One name, or one for each image; see ``without_cameras``.
+            boxes: (N, 4) x1, y1, x2, y2 in pixels, which are clipped to the frame. Further
+                columns, such as a score, are ignored.
         """
+        if boxes is not None:
+            images, channel_order = crops_of(images, boxes, self._is_bgr(channel_order)), 'rgb'
         blocks = list(self.embed_blocks(images, channel_order, cameras))
         return np.concatenate(blocks or [self._no_vectors])
 
@@ -180,8 +195,7 @@ class ReIDInferencer:
         """The ``top`` most similar gallery images for each query, or all of a smaller gallery."""
         wanted, base = (self.vectors_of(side, channel_order) for side in (queries, gallery))
         shape = len(wanted), min(check_count('top', top), len(base))
-        if 0 in shape:
-            return Matches(np.empty(shape, np.int32), np.empty(shape, np.float32))
-        rows, others = unit_rows(wanted, 'The queries'), unit_rows(base, 'The gallery')
-        indexes = search(rows, others, shape[1])
-        return Matches(indexes, 1 - listed_distances(rows.numpy(), others.numpy(), indexes) / 2)
+        found = Matches(np.empty(shape, np.int32), np.empty(shape, np.float32))
+        for row, hits in enumerate(most_similar(wanted, torch.from_numpy(base), top)):
+            found.indexes[row], found.similarities[row] = hits
+        return found

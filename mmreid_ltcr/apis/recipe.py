@@ -14,8 +14,9 @@ from ..errors import InputError
 from ..samples import Samples
 from ..storage.atomic import StrPath, write_text
 from ..storage.checkpoint import last_checkpoint
+from ..storage.images import sizes_of
 from ..tables import format_table
-from ..tables.crops import list_crops
+from ..tables.crops import USE_EXTRACT, list_crops
 from .config import change, load_config
 from .start import first_config
 
@@ -42,6 +43,17 @@ def _check_variety(samples: Samples, source: StrPath) -> None:
         f'{source} holds {len(samples):,} image(s), of which {len(seen)} differ clearly. Training '
         f'needs at least {MIN_IMAGES}, and learns little from under a thousand. Add images.'
     )
+
+
+def _check_crops(samples: Samples, source: StrPath) -> None:
+    """Whole frames have few sizes, and are wide or very large."""
+    sizes = sizes_of(samples.path, 16)
+    framelike = all(
+        width > max(height, 300) or min(width, height) >= 700 for height, width in sizes
+    )
+    if framelike and 0 < len(set(sizes)) <= len(sizes) // 4:
+        height, width = sizes[0]
+        raise InputError(f'{source} holds whole frames of {width}x{height} pixels. {USE_EXTRACT}')
 
 
 def _fit(config: Config, samples: Samples) -> None:
@@ -112,6 +124,7 @@ def config_for_images(
         resume: As for ``train``. A resumed run keeps its own recipe.
     """
     found = list_crops(source, cameras, 'train').samples
+    _check_crops(found, source)
     _check_variety(found, source)
     samples = found.take(spread_frames(found.track, found.time))
     tracks = len(np.unique(samples.track[samples.track >= 0]))

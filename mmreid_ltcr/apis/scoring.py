@@ -21,7 +21,7 @@ def score_images(
     Where the model knows the file's cameras, ``mAP_with_cameras`` and ``rank1_with_cameras`` are
     added. The standard protocol's scores never use them.
     """
-    samples, people, is_query = list_crops(table, cameras, 'test')
+    samples, people, is_query, _ = list_crops(table, cameras, 'test')
     vectors = embed_samples(model, samples.replace(camera=None))
     protocol = people, samples.camera_ids(), is_query, rerank
     scores = score_samples(vectors, *protocol)

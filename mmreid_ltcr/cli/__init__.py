@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..errors import InputError
-from . import inference, smcc, training
+from . import gallery, inference, smcc, training, video
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,9 +25,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument('--version', action='version', version=__version__)
     commands = parser.add_subparsers(required=True, metavar='COMMAND')
+    video.add_extract(commands)
     training.add_train(commands)
     training.add_test(commands)
     inference.add_commands(commands)
+    gallery.add_commands(commands)
     smcc.add_smcc(commands)
     smcc.add_translate(commands)
     args = parser.parse_args(argv)

@@ -8,10 +8,10 @@ from typing import Any
 from ..errors import InputError
 
 MODEL = 'a checkpoint, its work dir, or published weights'
-_IMAGES = 'a folder, a CSV file with a path column, or an image'
+IMAGES = 'a folder, a CSV file with a path column, or an image'
 
 
-def _command(commands: Any, name: str, summary: str, run: Any) -> ArgumentParser:
+def model_command(commands: Any, name: str, summary: str, run: Any) -> ArgumentParser:
     parser = commands.add_parser(name, help=summary, description=summary)
     parser.add_argument('checkpoint', help=MODEL)
     parser.add_argument('--device', help='cpu, cuda or cuda:N; by default a GPU if there is one')
@@ -36,32 +36,31 @@ def inferencer_from(args: Namespace) -> Any:
 
 
 def add_commands(commands: Any) -> None:
-    embed = _command(commands, 'embed', 'write an embedding file for many images', _embed)
-    embed.add_argument('--images', required=True, help=_IMAGES)
+    embed = model_command(commands, 'embed', 'write an embedding file for many images', _embed)
+    embed.add_argument('--images', required=True, help=IMAGES)
     embed.add_argument('--out', required=True, metavar='FILE.npz', help='a new file')
 
-    search = _command(commands, 'search', 'find the most similar gallery images', _search)
-    for name in ('--query', '--gallery'):
-        search.add_argument(name, required=True, nargs='+', help=f'{_IMAGES}, or an embedding file')
-    search.add_argument('--top', type=int, default=10, help='results for each query (default: 10)')
-    search.add_argument('--format', choices=('table', 'csv', 'json'), help='default: table')
-    search.add_argument('--out', metavar='FILE', help='a new .csv, .json, .txt, .jpg or .png file')
-
-    cluster = _command(commands, 'cluster', 'group images by person', _cluster)
+    cluster = model_command(commands, 'cluster', 'group images by person', _cluster)
     cluster.add_argument(
-        '--images', required=True, nargs='+', help=f'{_IMAGES}, or an embedding file'
+        '--images', required=True, nargs='+', help=f'{IMAGES}, or an embedding file'
     )
     cluster.add_argument('--out', required=True, metavar='DIR', help='a new folder')
     cluster.add_argument('--eps', type=float, help="use LTCR's clustering at this radius, 0 to 1")
     cluster.add_argument(
         '--margin', type=float, default=0.15, help='higher joins fewer (default: 0.15)'
     )
-    cluster.add_argument('--sheets', type=int, default=50, help='at most this many (default: 50)')
+    cluster.add_argument(
+        '--sheets',
+        type=int,
+        help='at most this many; by default 50, and one for each person on tracks',
+    )
 
-    for parser in (embed, search, cluster):
+    for parser in (embed, cluster):
         add_cameras(parser)
 
-    threshold = _command(commands, 'threshold', 'find the similarity that means "same"', _threshold)
+    threshold = model_command(
+        commands, 'threshold', 'find the similarity that means "same"', _threshold
+    )
     threshold.add_argument(
         '--pairs',
         metavar='CSV',
@@ -74,6 +73,12 @@ def add_commands(commands: Any) -> None:
     export.add_argument('--out', required=True, metavar='FILE.onnx', help='a new file')
     export.add_argument(
         '--check-on', nargs='+', default=(), metavar='IMAGE', help='default: drawn people'
+    )
+    export.add_argument(
+        '--for',
+        dest='consumer',
+        choices=('boxmot', 'ultralytics', 'deepstream'),
+        help='take the input that this tracker gives; by default uint8 images',
     )
     export.set_defaults(run=_export)
 
@@ -91,29 +96,6 @@ def _embed(args: Namespace) -> None:
         raise InputError(f'--out must end in .npz, not {args.out!r}.')
     count = embed_to_file(inferencer_from(args), args.images, args.out, args.cameras)
     print(f'Wrote {count:,} embeddings to {args.out}')
-
-
-def _search(args: Namespace) -> None:
-    from ..apis import embeddings_of
-    from ..storage.atomic import check_new, write_text
-    from ..visualization import matches
-
-    kind = args.format or (Path(args.out).suffix[1:].lower() if args.out else 'table')
-    if kind not in (*matches.TEXT_FORMATS, 'jpg', 'png'):
-        raise InputError(f'--out must end in .csv, .json, .txt, .jpg or .png, not {args.out!r}.')
-    if args.out:
-        check_new(args.out)
-    model = inferencer_from(args)
-    queries, gallery = (
-        embeddings_of(model, *side, cameras=args.cameras) for side in (args.query, args.gallery)
-    )
-    hits = matches.hits_of(queries.paths, gallery.paths, *model.search(queries, gallery, args.top))
-    if kind not in matches.TEXT_FORMATS:
-        matches.save_picture(hits, args.out)
-    elif args.out:
-        write_text(args.out, matches.TEXT_FORMATS[kind](hits))
-    else:
-        print(matches.TEXT_FORMATS[kind](hits), end='')
 
 
 def _cluster(args: Namespace) -> None:
@@ -149,8 +131,10 @@ def _threshold(args: Namespace) -> None:
 def _export(args: Namespace) -> None:
     from ..apis import export_onnx
 
-    cosine = export_onnx(args.checkpoint, args.out, args.check_on)
+    cosine = export_onnx(args.checkpoint, args.out, args.check_on, args.consumer)
     print(f'Wrote {args.out}; its lowest cosine against torch is {cosine:.7f}')
+    if args.consumer == 'deepstream':
+        print(f"For the tracker's config: {Path(args.out).with_suffix('.yml')}")
 
 
 def _report(args: Namespace) -> None:

@@ -18,7 +18,7 @@ Colour = tuple[int, ...]
 _WIDTH, _HEIGHT = 64, 128
 
 
-class _Person(NamedTuple):
+class Person(NamedTuple):
     skin: Colour
     hair: Colour
     shirt: Colour
@@ -30,7 +30,7 @@ class _Person(NamedTuple):
     build: float
 
 
-class _Camera(NamedTuple):
+class Camera(NamedTuple):
     wall: Colour
     floor: Colour
     gain: np.ndarray
@@ -41,7 +41,7 @@ def _colour(rng: np.random.Generator, saturation: float = 0.9, low: float = 0.25
     return tuple(int(255 * channel) for channel in colorsys.hsv_to_rgb(*shade))
 
 
-def _person(rng: np.random.Generator) -> _Person:
+def random_person(rng: np.random.Generator) -> Person:
     skin = tuple(
         int(channel * tone) for tone in [rng.uniform(0.45, 1)] for channel in (240, 195, 160)
     )
@@ -49,24 +49,20 @@ def _person(rng: np.random.Generator) -> _Person:
         int(channel * tone) for tone in [rng.uniform(0.1, 1)] for channel in (170, 130, 80)
     )
     shirt, trim, trousers, bag = (_colour(rng) for _ in range(4))
-    return _Person(
+    return Person(
         skin, hair, shirt, trim, trousers, bag, int(rng.integers(4)), rng.random() < 0.3,
         rng.uniform(11, 16),
     )  # fmt: skip
 
 
-def _camera(rng: np.random.Generator) -> _Camera:
-    return _Camera(_colour(rng, 0.2, 0.5), _colour(rng, 0.2, 0.4), rng.uniform(0.85, 1.1, 3))
+def random_camera(rng: np.random.Generator) -> Camera:
+    return Camera(_colour(rng, 0.2, 0.5), _colour(rng, 0.2, 0.4), rng.uniform(0.85, 1.1, 3))
 
 
-def _photograph(person: _Person, camera: _Camera, rng: np.random.Generator) -> Image.Image:
-    image = Image.new('RGB', (_WIDTH, _HEIGHT), camera.wall)
-    pen = ImageDraw.Draw(image)
-    pen.rectangle((0, rng.uniform(50, 100), _WIDTH, _HEIGHT), camera.floor)
-    for _ in range(2):
-        corner = rng.uniform(-10, (_WIDTH, _HEIGHT))
-        pen.rectangle((*corner, *corner + rng.uniform(6, 26, 2)), _colour(rng, 0.6))
-    centre, top, scale = rng.uniform(27, 37), rng.uniform(0, 10), rng.uniform(0.88, 1.02)
+def draw_person(
+    pen: Any, person: Person, rng: np.random.Generator, centre: float, top: float, scale: float
+) -> None:
+    """In a random pose, ``118 * scale`` pixels tall."""
     half, stride = person.build, rng.uniform(0, 5)
 
     def box(x0: float, y0: float, x1: float, y1: float) -> tuple[float, ...]:
@@ -88,6 +84,16 @@ def _photograph(person: _Person, camera: _Camera, rng: np.random.Generator) -> I
     pen.ellipse(box(-6, 6, 6, 21), person.skin if rng.random() < 0.5 else person.hair)
     if side := int(rng.integers(-1, 2)):
         pen.rectangle(box(side * (half - 3), 50, side * (half + 8), 70), person.bag)
+
+
+def _photograph(person: Person, camera: Camera, rng: np.random.Generator) -> Image.Image:
+    image = Image.new('RGB', (_WIDTH, _HEIGHT), camera.wall)
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((0, rng.uniform(50, 100), _WIDTH, _HEIGHT), camera.floor)
+    for _ in range(2):
+        corner = rng.uniform(-10, (_WIDTH, _HEIGHT))
+        pen.rectangle((*corner, *corner + rng.uniform(6, 26, 2)), _colour(rng, 0.6))
+    draw_person(pen, person, rng, rng.uniform(27, 37), rng.uniform(0, 10), rng.uniform(0.88, 1.02))
     pixels = np.asarray(image) * camera.gain * rng.uniform(0.85, 1.1)
     return Image.fromarray(rng.normal(pixels, 5).clip(0, 255).astype(np.uint8))
 
@@ -97,11 +103,11 @@ def draw_people(
 ) -> None:
     """Draw a set in Market-1501's layout: ``identities`` to train on, and as many to test on."""
     rng, layout = np.random.default_rng(seed), FolderLayout()
-    views = [_camera(rng) for _ in range(cameras)]
+    views = [random_camera(rng) for _ in range(cameras)]
     for folder in (layout.train, layout.query, layout.gallery):
         (root / folder).mkdir(parents=True, exist_ok=True)
     for identity in range(2 * identities):
-        person = _person(rng)
+        person = random_person(rng)
         for shot in range(shots):
             tested = layout.query if shot < cameras else layout.gallery
             folder = layout.train if identity < identities else tested

@@ -22,7 +22,7 @@ from ..registry import HOOKS
 from ..samples import Samples
 from ..storage.atomic import atomic_path, write_text
 from ..storage.checkpoint import stamp
-from ..storage.images import decode_blocks
+from ..storage.images import decode_blocks, sizes_of
 from ..storage.site import START, VERDICT, Site
 from ..weights import read_model
 from .recluster_hook import ReclusterHook
@@ -112,7 +112,8 @@ def _embedded(model: ReIDModel, batches: Iterator[np.ndarray]) -> np.ndarray:
 
 
 def _site(rows: np.ndarray, samples: Samples, held: np.ndarray, people: np.ndarray) -> Site:
-    site = Site(thresholds=stranger_thresholds(rows, held, people))
+    size = np.median(sizes_of(samples.path), axis=0).tolist()
+    site = Site(thresholds=stranger_thresholds(rows, held, people), crop_size=size)
     if len(names := [name for name in dict.fromkeys(samples.camera.tolist()) if name]) < 2:
         return site
     return site._replace(cameras=names, offsets=camera_offsets(rows, samples.camera_ids()))

@@ -1,5 +1,6 @@
 """The Re-ID model and its parts."""
 
+from .adapters import TrackerReID
 from .augment import BatchAugment, BatchColour, BatchCrop, BatchErase, BatchFlip, BatchStripe
 from .backbones import OSNet, ReIDResNet, ReIDViT, TimmBackbone
 from .head import ReIDHead
@@ -38,4 +39,5 @@ __all__ = [
     'ReIDResNet',
     'ReIDViT',
     'TimmBackbone',
+    'TrackerReID',
 ]

@@ -4,7 +4,7 @@ import json
 import zipfile
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,27 +29,44 @@ class Embeddings(_Parts):
     def samples(self) -> Samples:
         return Samples(path=self.paths)
 
+    @cached_property
+    def people(self) -> np.ndarray:
+        """(N,) the names that a gallery was given, or empty text."""
+        return np.full(len(self.paths), '', object)
+
     @classmethod
-    def of(cls, samples: Samples, vectors: np.ndarray, model_id: str) -> 'Embeddings':
+    def of(
+        cls, samples: Samples, vectors: np.ndarray, model_id: str, people: Any = None
+    ) -> 'Embeddings':
         embeddings = cls(samples.path.tolist(), vectors, model_id)
         embeddings.samples = samples
+        if people is not None:
+            embeddings.people = np.array(people, object)
         return embeddings
 
 
 def _key(name: str) -> str:
     """Text is stored as JSON, which needs no pickle."""
-    return f'{name}s_json' if FIELDS[name].dtype is object else f'{name}s'
+    return f'{name}s_json' if FIELDS[name].dtype is object else name
+
+
+def _packed(values: np.ndarray) -> np.ndarray:
+    return np.array(json.dumps(values.tolist()).encode()) if values.dtype == object else values
 
 
 def write_embeddings(
-    path: StrPath, samples: Samples, blocks: Iterable[np.ndarray], model_id: str
+    path: StrPath,
+    samples: Samples,
+    blocks: Iterable[np.ndarray],
+    model_id: str,
+    people: np.ndarray | None = None,
 ) -> None:
     """Write the (n, D) ``blocks`` as they come, so that memory does not grow with their number."""
     small = {'format_version': np.array(FORMAT_VERSION), 'model_id': np.array(model_id)}
-    for name, values in vars(samples).items():
-        is_text = values.dtype == object
-        small[_key(name)] = np.array(json.dumps(values.tolist()).encode()) if is_text else values
-    with atomic_path(path) as draft, zipfile.ZipFile(draft, 'w') as archive:
+    small |= {_key(name): _packed(values) for name, values in vars(samples).items()}
+    small |= {} if people is None else {'people_json': _packed(people)}
+    private = people is not None
+    with atomic_path(path, private) as draft, zipfile.ZipFile(draft, 'w') as archive:
         for name, array in small.items():
             with archive.open(f'{name}.npy', 'w', force_zip64=True) as file:
                 np.save(file, array)
@@ -59,7 +76,7 @@ def write_embeddings(
                     shape = len(samples), block.shape[1]
                     header = {'descr': '<f4', 'fortran_order': False, 'shape': shape}
                     np.lib.format.write_array_header_1_0(file, header)
-                file.write(block.astype('<f4').tobytes())
+                file.write(np.ascontiguousarray(block, '<f4').ravel().view(np.uint8).data)
 
 
 def read_embeddings(path: StrPath) -> Embeddings:
@@ -72,7 +89,9 @@ def read_embeddings(path: StrPath) -> Embeddings:
                 for name in FIELDS
                 if (key := _key(name)) in stored or name == 'path'
             }
-            found = Embeddings.of(Samples(**columns), stored['embeddings'], str(stored['model_id']))
-        if found.vectors.ndim != 2 or len(found.vectors) != len(found.paths):
+            people = json.loads(stored['people_json'].item()) if 'people_json' in stored else None
+            vectors, model_id = stored['embeddings'], str(stored['model_id'])
+        found = Embeddings.of(Samples(**columns), vectors, model_id, people)
+        if found.vectors.ndim != 2 or not len(vectors) == len(found.paths) == len(found.people):
             raise ValueError('The vectors do not match the paths.')
     return found

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -34,6 +35,16 @@ class BrokenImagesError(InputError):
 def evenly_spaced(items: Any, most: int) -> list[Any]:
     """Up to ``most`` of ``items``, from the first to the last."""
     return [items[i] for i in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
+
+
+def sizes_of(paths: Any, most: int = 64) -> list[Size]:
+    """The heights and widths of those that open among ``most`` evenly spaced files."""
+    sizes = []
+    for path in evenly_spaced(paths, most):
+        with suppress(Exception):  # Decoding reports the file.
+            image = open_image(path)
+            sizes.append((image.height, image.width))
+    return sizes
 
 
 def _taken(source: Any, bgr: bool) -> str | Image.Image | Exception:

@@ -7,7 +7,9 @@ import numpy as np
 from PIL import Image, ImageOps
 from torch import Tensor
 
+from ..errors import InputError
 from .atomic import StrPath
+from .corners import clipped
 from .names import as_on_disk
 
 #: A file, a PIL image, or uint8 pixels in one of the ``ACCEPTED`` shapes.
@@ -100,3 +102,27 @@ def open_image(source: Any, bgr: bool = False) -> Image.Image:
         raise ValueError(f'it is {"None" if source is None else type(source)}; give {ACCEPTED}')
     with Image.open(source, formats=_FORMATS) as stored:
         return _upright_rgb(stored)
+
+
+def crops_of(frame: Any, boxes: Any, bgr: bool = False) -> list[np.ndarray]:
+    """The (H, W, 3) RGB pixels of ``frame`` within each box of left, top, right and bottom."""
+    corners = np.asarray(boxes.tolist() if isinstance(boxes, Tensor) else boxes, float)
+    corners = np.atleast_2d(corners) if corners.size else np.empty((0, 4))
+    if corners.ndim != 2 or corners.shape[1] < 4:
+        raise InputError(f'boxes must be (N, 4) of x1, y1, x2, y2, not {corners.shape}.')
+    if corners.size and corners[:, :4].max() <= 1:
+        raise InputError("boxes must be in pixels, not in shares of the frame's size.")
+    if isinstance(frame, np.ndarray) and frame.shape[2:] == (3,):  # It need not all be copied.
+        pixels = frame[..., ::-1] if bgr else frame
+    else:
+        try:
+            pixels = np.asarray(open_image(frame, bgr))
+        except (ValueError, OSError) as error:
+            raise InputError(f'The frame cannot be read: {error}.') from error
+    inside = clipped(corners[:, :4], (pixels.shape[1], pixels.shape[0]))
+    for index in np.flatnonzero((inside[:, 2:] <= inside[:, :2]).any(axis=1)):
+        raise InputError(
+            f'Box {index}, {corners[index, :4].tolist()}, has no pixel in the frame. Give x1, y1, '
+            'x2, y2, and leave out empty boxes.'
+        )
+    return [pixels[top:bottom, left:right] for left, top, right, bottom in inside]

@@ -22,17 +22,17 @@ class Site(NamedTuple):
     cameras: Sequence[str] = ()
     offsets: np.ndarray = np.empty((0, 0), np.float32)  #: (C, D) each camera's look.
     thresholds: Mapping[float, float] = {}  #: Same-person thresholds by false-match rate.
+    crop_size: Sequence[float] = ()  #: The usual height and width of its crops.
 
     def stored(self) -> dict[str, Any]:
-        offsets, thresholds = torch.tensor(self.offsets), dict(self.thresholds)
-        return {'cameras': list(self.cameras), 'offsets': offsets, 'thresholds': thresholds}
+        return self._asdict() | {'offsets': torch.tensor(self.offsets)}
 
     @staticmethod
     def of(checkpoint: Mapping[str, Any]) -> 'Site':
         if not (stored := checkpoint.get('site')):
             return Site()
         with damage_named('The checkpoint', 'Copy it again.'):
-            return Site(stored['cameras'], stored['offsets'].numpy(), dict(stored['thresholds']))
+            return Site(**stored | {'offsets': stored['offsets'].numpy()})
 
 
 def read_verdict(work_dir: StrPath) -> dict[str, Any] | None:

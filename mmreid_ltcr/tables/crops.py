@@ -2,6 +2,8 @@
 
 import os
 import re
+from array import array
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -15,8 +17,10 @@ from ..storage.names import as_on_disk
 from .headings import Column
 from .reading import Table
 from .times import seconds_of
-from .values import Names, is_junk, plain, truth
+from .values import Names, is_junk, number, plain, truth
 
+#: Where in its video a crop is.
+_PLACE = ('frame', 'left', 'top', 'width', 'height')
 COLUMNS = {
     'path': Column(
         ('path', 'image', 'file', 'filename', 'filepath', 'imagepath', 'imgpath'),
@@ -28,20 +32,37 @@ COLUMNS = {
         ('time', 'timestamp', 'datetime'), ('seconds', 'times', 'timesec', 'ts', 'zeit')
     ),
     'date': Column(('date',)),
+    **{name: Column((name,), exact=True) for name in _PLACE},
     'person': Column(
         ('person', 'personid', 'pid', 'identity'), ('subject', 'individual'), ('label', 'id')
     ),
     'query': Column(('query', 'isquery'), ('probe',)),
     'split': Column(('split',), ('subset', 'partition', 'set')),
 }
-Purpose = Literal['use', 'train', 'test']
+Purpose = Literal['use', 'add', 'train', 'test']
 #: The columns that each purpose reads. Without labels, one called "id" may mean anything.
 _SEEN = ('path', 'camera', 'track', 'time', 'date')
 _READ = {
-    'use': _SEEN,
+    'use': (*_SEEN, *_PLACE),
+    'add': (*_SEEN, *_PLACE, 'person'),
     'train': (*_SEEN, 'split'),
     'test': ('path', 'camera', 'person', 'query', 'split'),
 }
+_VIDEOS = (
+    '.mp4',
+    '.m4v',
+    '.mov',
+    '.avi',
+    '.mkv',
+    '.webm',
+    '.mpg',
+    '.mpeg',
+    '.ts',
+    '.mts',
+    '.wmv',
+    '.flv',
+)
+USE_EXTRACT = 'Cut the people out first: mmreid-ltcr extract VIDEO --tracks FILE --out DIR'
 _SPLITS = {
     **dict.fromkeys(('train', 'training', 'trainval', 'bounding_box_train'), 'train'),
     **dict.fromkeys(('query', 'probe'), 'query'),
@@ -50,10 +71,14 @@ _SPLITS = {
 }
 
 
+_NOWHERE = array('d', [np.nan] * len(_PLACE)).tobytes()
+
+
 class Crops(NamedTuple):
     samples: Samples
     person: np.ndarray  #: (N,) from 0; -1 is a stranger to everyone. Read only for a test.
     is_query: np.ndarray
+    names: list[str]  #: Of each ``person``.
 
     def entries(self) -> list[dict]:
         return self.samples.entries(gt_label=self.person, is_query=self.is_query)
@@ -65,6 +90,7 @@ class _Row(NamedTuple):
     person: str = ''
     split: str = ''  #: One of ``_SPLITS``' values, ``'junk'``, or empty.
     time: str = ''
+    place: bytes = _NOWHERE  #: The numbers of ``_PLACE``, which take little room so.
 
 
 def _split_of(table: Table, cells: dict[str, str]) -> str:
@@ -79,7 +105,15 @@ def _split_of(table: Table, cells: dict[str, str]) -> str:
     return 'junk' if is_junk(cells.get('person', '')) else split
 
 
-def _time_of(table: Table, cells: dict[str, str]) -> str:
+def _place_of(cells: dict[str, str]) -> bytes:
+    """Nothing depends on these columns but the tracks that ``cluster`` writes."""
+    with suppress(ValueError, KeyError):
+        box = [number(cells.get(name) or 'nan') for name in _PLACE[1:]]
+        return array('d', [number(cells['frame']), *box]).tobytes()
+    return _NOWHERE
+
+
+def time_of(table: Table, cells: dict[str, str]) -> str:
     """A time of day joins its date. A date alone tells no delay."""
     date, time = (table.text(cells, column) for column in ('date', 'time'))
     if 'time' not in cells:
@@ -100,16 +134,17 @@ def _wanted(rows: dict[str, _Row], purpose: Purpose, table: Table) -> dict[str, 
 
 
 def _from_table(file: Path, purpose: Purpose) -> dict[str, _Row]:
-    required = ['path', 'person'] if purpose == 'test' else ['path']
+    required = ['path', 'person'] if purpose in ('test', 'add') else ['path']
     table = Table(file, {name: COLUMNS[name] for name in _READ[purpose]}, required)
-    columns = {'camera': _camera_names(), 'track': Names('track', ['t']), 'person': Names('person')}
+    columns = {'camera': camera_names(), 'track': Names('track', ['t']), 'person': Names('person')}
     rows: dict[str, _Row] = {}
     with table.reading():
         for cells in table:
             path = table.file(cells, 'path')
             try:
                 said = [names(table.text(cells, column)) for column, names in columns.items()]
-                row = _Row._make([*said, _split_of(table, cells), _time_of(table, cells)])
+                told = _split_of(table, cells), time_of(table, cells), _place_of(cells)
+                row = _Row._make([*said, *told])
             except ValueError as error:
                 raise ValueError(f'on line {table.line}, {error}') from error
             table.notes['listed again'] += path in rows
@@ -124,7 +159,7 @@ def _from_table(file: Path, purpose: Purpose) -> dict[str, _Row]:
         return _wanted(rows, purpose, table)
 
 
-def _camera_names() -> Names:
+def camera_names() -> Names:
     return Names('camera', ['cam', 'c'])
 
 
@@ -150,7 +185,7 @@ def _camera_in_path(path: str, root: Path, rule: str) -> str:
 def _cameras_by_rule(paths: list[str], root: Path, rule: str) -> list[str]:
     found = [_camera_in_path(path, root, rule) for path in paths]
     try:
-        return list(map(_camera_names(), found))
+        return list(map(camera_names(), found))
     except ValueError as error:
         raise InputError(f'In {root}, {error}.') from error
 
@@ -167,12 +202,18 @@ def list_crops(source: StrPath, cameras: str | None = None, purpose: Purpose = '
     given = Path(as_on_disk(os.path.abspath(os.path.expanduser(source))))
     if not given.exists():
         raise InputError(f'There is no folder or file {source}.')
+    if given.suffix.lower() in _VIDEOS and given.is_file():
+        raise InputError(f'{source} is a video. {USE_EXTRACT}')
     if given.is_file() and given.suffix.lower() not in SUFFIXES:
         rows = _from_table(given, purpose)
+    elif purpose == 'add':
+        raise InputError(f'Who is in {source}? Give --person, or a CSV file with a person column.')
     elif purpose == 'test':
         raise InputError(f'Scoring needs a CSV file with path and person columns, not {source}.')
     else:
         rows = dict.fromkeys(images_below(given) if given.is_dir() else [str(given)], _Row())
+    if not rows and any(file.suffix.lower() in _VIDEOS for file in given.rglob('*')):
+        raise InputError(f'{source} holds videos. {USE_EXTRACT}')
     if not rows:
         raise InputError(f'{source} holds no images ({", ".join(SUFFIXES)}) to {purpose}.')
     paths, names = list(rows), [row.camera for row in rows.values()]
@@ -187,8 +228,16 @@ def list_crops(source: StrPath, cameras: str | None = None, purpose: Purpose = '
         times = seconds_of([row.time for row in rows.values()])
     except ValueError as error:
         raise InputError(f'{source} cannot be read: {error}.') from error
-    return Crops(
-        Samples(path=paths, camera=names, track=tracks, time=times),
-        numbered(row.person for row in rows.values()),
-        np.array([row.split == 'query' for row in rows.values()]),
+    places = np.frombuffer(b''.join(row.place for row in rows.values())).reshape(len(rows), -1)
+    people = [row.person for row in rows.values()]
+    samples = Samples(
+        path=paths,
+        camera=names,
+        track=tracks,
+        time=times,
+        track_name=[row.track for row in rows.values()],
+        frame=np.nan_to_num(places[:, 0], nan=-1, posinf=-1),
+        box=places[:, 1:],
     )
+    is_query = np.array([row.split == 'query' for row in rows.values()])
+    return Crops(samples, numbered(people), is_query, people)

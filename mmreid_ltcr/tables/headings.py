@@ -21,6 +21,7 @@ class Column(NamedTuple):
     names: tuple[str, ...]  #: These win over other spellings.
     stems: tuple[str, ...] = ()  #: These name it too, also with words such as "id" or "name".
     vague: tuple[str, ...] = ()  #: These name it only if nothing else might.
+    exact: bool = False  #: Whether only ``names`` do, and headings that resemble them are ignored.
 
 
 def _words(heading: str) -> list[str]:
@@ -33,13 +34,15 @@ def _candidates(header: Sequence[str], column: Column) -> list[int]:
     joined = [''.join(_words(heading)) for heading in header]
     spelt = re.compile(f'{_FILLERS}({"|".join(column.names + column.stems)}){_FILLERS}')
     exact = [place for place, text in enumerate(joined) if text in column.names]
+    if column.exact:
+        return exact[:1]
     near = [place for place, text in enumerate(joined) if spelt.fullmatch(text)]
     return (exact or near) + [place for place, text in enumerate(joined) if text in column.vague]
 
 
 def _might_name(heading: str, column: Column) -> bool:
     words, known = _words(heading), column.names + column.stems
-    if any(_PROPERTIES.match(word) and word not in known for word in words):
+    if column.exact or any(_PROPERTIES.match(word) and word not in known for word in words):
         return False
     long = [name for name in known if len(name) > 4]
     return any(

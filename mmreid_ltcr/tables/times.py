@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 import numpy as np
 from dateutil import parser
 
+from ..errors import InputError
 from .values import is_unknown
 
 _SECONDS = re.compile(r'([-+]?\d+([.,]\d*)?(e[-+]?\d+)?) ?(s|sec|secs|seconds)?', re.IGNORECASE)
@@ -87,11 +88,27 @@ def seconds_of(cells: Sequence[str]) -> np.ndarray:
     """(N,) seconds from any fixed moment, and NaN where a cell says that it is unknown."""
     texts = {cell: ' '.join(cell.lstrip("'").split()) for cell in cells if not is_unknown(cell)}
     distinct = list(texts.values())
-    if all(map(_CLOCK.fullmatch, distinct)):
-        values = list(map(_as_clock, distinct))
-    elif all(map(_SECONDS.fullmatch, distinct)):
-        values = _as_numbers(distinct)
-    else:
-        values = _as_dates(distinct)
+    try:
+        if all(map(_CLOCK.fullmatch, distinct)):
+            values = list(map(_as_clock, distinct))
+        elif all(map(_SECONDS.fullmatch, distinct)):
+            values = _as_numbers(distinct)
+        else:
+            values = _as_dates(distinct)
+    except ValueError as error:
+        raise InputError(str(error)) from error
     seconds = dict(zip(texts, values))
     return np.array([seconds.get(cell, np.nan) for cell in cells])
+
+
+def is_date(seconds: float) -> bool:
+    """Whether they count from 1970, and not from the start of a recording."""
+    return seconds > 1e8
+
+
+def format_time(seconds: float) -> str:
+    """Text that ``seconds_of`` reads back, to a thousandth. A date that had a zone is in UTC."""
+    if is_date(seconds):
+        moment = datetime.fromtimestamp(seconds + 5e-4, timezone.utc).replace(tzinfo=None)
+        return moment.isoformat(' ', 'milliseconds')
+    return '' if np.isnan(seconds) else f'{seconds:.3f}'

@@ -36,6 +36,14 @@ def is_unknown(cell: str) -> bool:
     return bool(_UNKNOWN.fullmatch(cell.casefold()))
 
 
+def number(cell: str) -> float:
+    """A cell's number, with a decimal point or comma."""
+    try:
+        return float(cell.lstrip("'").replace(',', '.'))
+    except ValueError:
+        raise ValueError(f'{cell!r} is no number') from None
+
+
 def is_junk(cell: str) -> bool:
     """Whether a person is marked as Market-1501's lists mark what must not be scored."""
     return plain(cell) in ('-1', 'junk')

@@ -1,7 +1,7 @@
 """CSV text in which text stays text, whichever separator a spreadsheet assumes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,12 @@ def _cell(value: Any, first: bool) -> str:
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """Give paths in absolute form, which no spreadsheet takes for a formula or a number."""
+    for row in chain([header], rows):
+        yield ','.join(_cell(value, place == 0) for place, value in enumerate(row)) + '\n'
+
+
 def format_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """CSV text. Give paths in absolute form, which no spreadsheet takes for a formula or number."""
-    return ''.join(
-        ','.join(_cell(value, place == 0) for place, value in enumerate(row)) + '\n'
-        for row in chain([header], rows)
-    )
+    """``table_lines`` as one text."""
+    return ''.join(table_lines(header, rows))

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from mmreid_ltcr.models import winograd
+from mmreid_ltcr.models.kernels import winograd
 from mmreid_ltcr.models.kernels.winograd import WinogradConv2d, use_winograd, winograd_conv
 
 

@@ -7,9 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import Measured, describe_machine, gaussian_people, in_new_process, measure, peer
+from common import (
+    Measured,
+    agreement_of,
+    describe_machine,
+    gaussian_people,
+    in_new_process,
+    measure,
+    peer,
+)
 from sklearn.cluster import DBSCAN
-from sklearn.metrics import adjusted_rand_score
 
 from mmreid_ltcr.clustering import (
     LooseTightLabeler,
@@ -67,11 +74,6 @@ def load(source: str) -> tuple[np.ndarray, np.ndarray]:
         return stored['features'].astype(np.float32), stored['person_ids']
     count, dim = map(int, source.split('x'))
     return gaussian_people(count, dim)
-
-
-def agreement_of(*labelings: np.ndarray) -> float:
-    """The adjusted Rand index, with each outlier a cluster of its own."""
-    return adjusted_rand_score(*(np.where(x < 0, -1 - np.arange(len(x)), x) for x in labelings))
 
 
 def run_case(case: str, source: str) -> tuple[Measured, float]:

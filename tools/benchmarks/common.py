@@ -65,6 +65,13 @@ def gaussian_people(count: int, dim: int, seed: int = 0) -> tuple[np.ndarray, np
     return features, people
 
 
+def agreement_of(*labelings: np.ndarray) -> float:
+    """The adjusted Rand index, with each outlier a cluster of its own."""
+    from sklearn.metrics import adjusted_rand_score
+
+    return adjusted_rand_score(*(np.where(x < 0, -1 - np.arange(len(x)), x) for x in labelings))
+
+
 def _memory(field: str) -> float:
     """A size from Linux's account of this process, in GB."""
     status = dict(line.split(':', 1) for line in Path('/proc/self/status').read_text().splitlines())

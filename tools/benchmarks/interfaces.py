@@ -11,15 +11,21 @@ from typing import Any
 
 import numpy as np
 from common import describe_machine, gaussian_people, measure
-from mmreid_ltcr.storage.table import format_table
 
 from mmreid_ltcr import ReIDInferencer
 from mmreid_ltcr.apis import config_for_images
-from mmreid_ltcr.clustering import LooseTightLabeler, StableMedianLabeler, jaccard_graph
+from mmreid_ltcr.clustering import (
+    LooseTightLabeler,
+    MatchingLabeler,
+    StableMedianLabeler,
+    jaccard_graph,
+)
 from mmreid_ltcr.clustering.arrays import unit_rows
 from mmreid_ltcr.evaluation import evaluate_retrieval
+from mmreid_ltcr.samples import Samples
 from mmreid_ltcr.storage.embeddings import read_embeddings, write_embeddings
-from mmreid_ltcr.storage.images import images_below
+from mmreid_ltcr.storage.folders import images_below
+from mmreid_ltcr.tables import format_table
 
 
 def command(*arguments: Any) -> Callable[[], Any]:
@@ -33,7 +39,9 @@ def cases(run: Path, images: list[str], count: int, folder: Path) -> dict[str, C
     paths, few = np.resize(images, count).tolist(), count // 10
     for name, rows in (('all', count), ('few', few)):
         vectors = unit_rows(features[:rows]).numpy()
-        write_embeddings(folder / f'{name}.npz', paths[:rows], [vectors], model.model_id)
+        write_embeddings(
+            folder / f'{name}.npz', Samples(path=paths[:rows]), [vectors], model.model_id
+        )
     stored = [read_embeddings(folder / f'{name}.npz') for name in ('few', 'all')]
     listed = folder / 'images.csv'
     listed.write_text(format_table(['path'], zip(images[:count])))
@@ -46,6 +54,7 @@ def cases(run: Path, images: list[str], count: int, folder: Path) -> dict[str, C
     return {
         'jaccard_graph': lambda: jaccard_graph(features),
         'LooseTightLabeler': lambda: LooseTightLabeler()(features),
+        'MatchingLabeler': lambda: MatchingLabeler()(features),
         'StableMedianLabeler': lambda: StableMedianLabeler()(features),
         'evaluate_retrieval': lambda: evaluate_retrieval(*sides),
         'ReIDInferencer.search': lambda: model.search(stored[0], stored[1]),
@@ -66,7 +75,7 @@ def main() -> None:
     print(describe_machine(), f'\nembed and config_for_images get at most {len(images):,} images')
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for work in list(cases(args.work_dir, images, 300, folder).values())[:5]:
+        for work in list(cases(args.work_dir, images, 300, folder).values())[:6]:
             work()  # Loads the compiled code.
         tasks = {
             '--help': command('--help'),
