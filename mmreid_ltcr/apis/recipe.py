@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..samples import Samples
 from ..storage.atomic import StrPath, write_text
 from ..storage.checkpoint import last_checkpoint
-from ..storage.images import sizes_of
+from ..storage.images import decode_blocks, sizes_of
 from ..tables import format_table
 from ..tables.crops import USE_EXTRACT, list_crops
 from .config import change, load_config
@@ -124,9 +124,11 @@ def config_for_images(
         resume: As for ``train``. A resumed run keeps its own recipe.
     """
     found = list_crops(source, cameras, 'train').samples
+    samples = found.take(spread_frames(found.track, found.time))
+    for _ in decode_blocks(samples.path.tolist(), (1, 1)):  # Names broken files before a download.
+        pass
     _check_crops(found, source)
     _check_variety(found, source)
-    samples = found.take(spread_frames(found.track, found.time))
     tracks = len(np.unique(samples.track[samples.track >= 0]))
     print_log(f'{len(found):,} images, {tracks:,} tracks; training on {len(samples):,}', 'current')
     if earlier := _earlier_config(resume, work_dir):

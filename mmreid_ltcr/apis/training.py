@@ -1,6 +1,5 @@
 """Training and testing on mmengine's stock Runner."""
 
-import hashlib
 import logging
 import re
 import warnings
@@ -86,7 +85,7 @@ def _start_of(config: Config) -> str | None:
     """A digest of the run's first weights, if they are at hand."""
     source = config.get('load_from') or config.model.get('backbone', {}).get('weights')
     if source and Path(source).is_file():
-        return hashlib.sha256(Path(source).read_bytes()).hexdigest()[:16]
+        return read_weights(source).model_id
     return source.replace('/', ' ') if str(source).startswith('hf-hub:') else None
 
 

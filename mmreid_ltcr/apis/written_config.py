@@ -28,7 +28,7 @@ def write_config(config: Config, name: str) -> None:
     """Write ``config`` into its work dir as ``name``, or beside an edited file of that name."""
     text, wanted = config.pretty_text, Path(config.work_dir, name).with_suffix('.py')
     files = (wanted.with_stem(wanted.stem + '_used' * times) for times in count())
-    is_source = config.filename and wanted.exists() and wanted.samefile(config.filename)
+    is_source = config.filename and wanted.resolve() == Path(config.filename).resolve()
     for file in files:
         if not file.exists() or (_is_untouched(file) and not (is_source and file == wanted)):
             break

@@ -27,7 +27,7 @@ def write_video(file: Path, frames: Iterable[np.ndarray]) -> None:
         stream = video.add_stream('mpeg4', RATE, bit_rate=4_000_000)
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
             video.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, 'rgb24')))
         video.mux(stream.encode())
 

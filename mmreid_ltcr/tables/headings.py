@@ -35,7 +35,7 @@ def _candidates(header: Sequence[str], column: Column) -> list[int]:
     spelt = re.compile(f'{_FILLERS}({"|".join(column.names + column.stems)}){_FILLERS}')
     exact = [place for place, text in enumerate(joined) if text in column.names]
     if column.exact:
-        return exact[:1]
+        return exact[:1]  # Of two, either will do.
     near = [place for place, text in enumerate(joined) if spelt.fullmatch(text)]
     return (exact or near) + [place for place, text in enumerate(joined) if text in column.vague]
 

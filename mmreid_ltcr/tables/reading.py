@@ -84,14 +84,19 @@ class Table:
             raise ValueError('it has a header but no rows')
 
     def _find_header(self, lines: Sequence[str]) -> tuple[int, str]:
-        """The first line that names the required columns, and the separator that it uses."""
+        """The line above the rows that best names the columns, and the separator that it uses."""
+        wanted, found = [self._columns[name] for name in self._required], []
         for number, line in enumerate(lines):
+            if found and _IMAGE_CELL.search(line):
+                break
             line = line[:10_000].replace('\0', '\udcff')
             split = {mark: next(csv.reader([line], delimiter=mark), []) for mark in ',;\t|'}
             separator = max(split, key=lambda mark: len(split[mark]))
-            wanted = [self._columns[name] for name in self._required]
-            if not _NOT_UTF8.search(line) and names_all(split[separator], wanted):
-                return number, separator
+            if not _NOT_UTF8.search(line) and names_all(cells := split[separator], wanted):
+                exact = (column._replace(exact=True) for column in self._columns.values())
+                found.append((-sum(names_all(cells, [c]) for c in exact), number, separator))
+        if found:
+            return min(found)[1:]
         if any(map(_NOT_UTF8.search, lines)):
             raise ValueError(_SAVE_AS_UTF8)
         raise ValueError(

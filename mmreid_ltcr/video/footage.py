@@ -49,7 +49,7 @@ class Video(Footage):
         with damage_named(self.path, 'Give a whole video, or a folder of frames.'):
             # A playlist that poses as a video must not reach the network.
             file = av.open(f'file:{self.path}', options={'protocol_whitelist': 'file'})
-            file.streams.video[0].thread_type = 'AUTO'
+            file.streams.video[0].codec_context.thread_type = 'AUTO'
         return file
 
     def __iter__(self) -> Iterator[Frame]:

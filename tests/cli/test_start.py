@@ -49,15 +49,15 @@ def test_quick_trains_only_the_last_stage_and_the_model_exports(people, tmp_path
         tmp_path / 'run',
     )
     small = [
-        'train_dataloader.sampler.iterations=2',
+        'train_dataloader.sampler.iterations=10',
         'default_hooks.recluster.clothes_prior.start=0.9',
     ]
     arguments = ['--images', crops, '--cameras', r'_c(\d)', '--work-dir', run, '--quick']
-    assert command('train', *arguments, '--epochs', 2, '--cfg-options', *small) == 0
+    assert command('train', *arguments, '--epochs', 1, '--cfg-options', *small) == 0
     assert 'Training will take about' in next(run.glob('*/*.log')).read_text()
-    start, end = weights(run / 'start/model.pth'), weights(run / 'epoch_2.pth')
+    start, end = weights(run / 'start/model.pth'), weights(run / 'epoch_1.pth')
     for layer, stays in (('conv3.1.conv1', True), ('conv4.1.conv1', False)):
         name = f'backbone.net.{layer}.conv.weight'
         assert torch.equal(start[name], end[name]) == stays
-    assert ReIDInferencer(run / 'epoch_2.pth').site.cameras == ['1', '2', '3']
-    assert export_onnx(run / 'epoch_2.pth', tmp_path / 'model.onnx') > 0.9999
+    assert ReIDInferencer(run / 'epoch_1.pth').site.cameras == ['1', '2', '3']
+    assert export_onnx(run / 'epoch_1.pth', tmp_path / 'model.onnx') > 0.9999

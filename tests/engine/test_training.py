@@ -18,13 +18,9 @@ from tests.helpers import assert_same_weights, run, tiny
 
 def test_a_run_leaves_checkpoints_records_scores_and_a_log(trained):
     assert (trained / 'last_checkpoint').read_text() == str(trained / 'epoch_3.pth')
-    assert list(json.loads((trained / 'metrics.json').read_text())) == [
-        'mAP',
-        'rank1',
-        'rank5',
-        'rank10',
-        'mINP',
-    ]
+    scores = json.loads((trained / 'metrics.json').read_text())
+    assert list(scores)[:5] == ['mAP', 'rank1', 'rank5', 'rank10', 'mINP']
+    assert (scores['queries'], scores['gallery']) == (39, 78)
     record = np.load(trained / 'records' / 'epoch_3.npz')
     assert (
         len(json.loads((trained / 'records' / 'images.json').read_text()))
@@ -78,7 +74,7 @@ def test_a_resumed_run_equals_an_unbroken_one_correction_included(
     label = ReclusterHook._label
 
     def spy(self, runner, *arguments):
-        seen.append(runner.message_hub.get_info('mmreid_ltcr/correction'))
+        seen.append(self._carrier.correction)
         return label(self, runner, *arguments)
 
     monkeypatch.setattr(ReclusterHook, '_label', spy)

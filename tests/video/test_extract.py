@@ -25,7 +25,9 @@ def picture(n):
 def film(file, ticks=None, turns=0, **options):
     with av.open(file, 'w', options=options) as video:
         stream = video.add_stream('mpeg4', 10, bit_rate=2_000_000)
-        stream.height, stream.width = np.rot90(picture(0), turns).shape[:2]
+        stream.codec_context.height, stream.codec_context.width = np.rot90(picture(0), turns).shape[
+            :2
+        ]
         if turns:
             stream.set_display_rotation(90 * turns)
         for n, tick in enumerate(ticks or range(FRAMES), 1):

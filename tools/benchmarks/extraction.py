@@ -17,7 +17,7 @@ from mmreid_ltcr.video.boxes import read_mot, write_mot
 DECODERS = {
     'OpenCV, to arrays': 'import cv2\nv = cv2.VideoCapture(sys.argv[1])\nwhile v.read()[0]: pass',
     'PyAV, no arrays': 'import av\nv = av.open(sys.argv[1])\n'
-    'v.streams.video[0].thread_type = "AUTO"\nfor _ in v.decode(video=0): pass',
+    'v.streams.video[0].codec_context.thread_type = "AUTO"\nfor _ in v.decode(video=0): pass',
 }
 
 

@@ -29,6 +29,7 @@ def torch_threads() -> Iterator[None]:
 
     OpenMP would start and end threads each time that the two libraries' counts differ.
     """
+    shares_threads()  # Starts them without changing torch's count.
     before, most = numba.get_num_threads(), vars(numba.config)['NUMBA_NUM_THREADS']
     numba.set_num_threads(min(torch.get_num_threads(), most))
     try:
