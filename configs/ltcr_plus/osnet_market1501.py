@@ -4,7 +4,6 @@ _base_ = './osnet_market250.py'
 train_dataloader = dict(
     dataset=dict(dataset=dict(identity_range=None)), sampler=dict(iterations=170)
 )
-model = dict(flip_average=True)
 param_scheduler = _base_.param_scheduler
 param_scheduler[1].update(begin=5, end=12)
 train_cfg = dict(max_epochs=12, val_interval=12)

@@ -17,7 +17,6 @@ model = dict(
     backbone=dict(_delete_=True, type='OSNet', width=0.25, weights='hf-hub:osnet_x0_25'),
     neck=dict(projection=512),
     head=dict(losses=losses),
-    flip_average=False,
 )
 default_hooks = dict(
     calibration=dict(type='CalibrationHook'),

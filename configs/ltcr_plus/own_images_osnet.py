@@ -3,6 +3,7 @@ _base_ = ['./osnet_market250_times.py', '../_base_/own_images_parts.py']
 
 images = dict(size=(256, 128), resize='bilinear', **_base_.own.images)
 train_dataloader = dict(dataset=dict(dataset=images), sampler=dict(iterations=200))
+model = dict(flip_average=False)  # It would halve the deployed model's speed.
 passes = 0.5  # Over the images, in each epoch.
 default_hooks = _base_.own.hooks
 param_scheduler = _base_.param_scheduler

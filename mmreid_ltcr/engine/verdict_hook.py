@@ -14,8 +14,8 @@ from mmengine.runner import Runner
 from ..clustering.tracks import units_of
 from ..errors import InputError
 from ..evaluation.site import camera_offsets, stranger_thresholds
-from ..evaluation.verdict import compare_models
-from ..labelling import HoldOut
+from ..evaluation.verdict import compare_models, jury_of
+from ..labelling import ClothesPrior, HoldOut
 from ..models import ReIDModel
 from ..models.description import input_size, rebuild
 from ..registry import HOOKS
@@ -51,10 +51,11 @@ class VerdictHook(Hook):
     @master_only
     def before_train(self, runner: Runner) -> None:
         hooks = (hook for hook in runner.hooks if isinstance(hook, ReclusterHook))
-        stages = [s for hook in hooks for s in hook.labelling.stages if isinstance(s, HoldOut)]
-        if not stages:
+        stages = [stage for hook in hooks for stage in hook.labelling.stages]
+        if not (holders := [stage for stage in stages if isinstance(stage, HoldOut)]):
             raise InputError("VerdictHook needs a HoldOut among the ReclusterHook's stages.")
-        self._held = stages[0].held
+        self._held = holders[0].held
+        self._clothes = [s.rows.cpu().numpy() for s in stages if isinstance(s, ClothesPrior)]
         if self._start:
             self._first = rebuild(self._start, 'The start')
             self._save_start(runner, Site())
@@ -74,22 +75,26 @@ class VerdictHook(Hook):
         trained = _embedded(
             model, _batches(images) if wrapper.maps is None else _rows(wrapper.maps)
         )
-        people = units_of(round.pseudo.labels)
+        starts = [self._embedded_by_start(runner)] if self._start else []
+        jury = jury_of([trained, *starts, *self._clothes], round.cameras, round.samples.track)
+        people = units_of(jury.people)
         checkpoint['site'] = _site(trained, wrapper.samples, self._held, people).stored()
-        if not self._start:
+        if not starts:
             return
-        description = self._start.description or {}
-        takes = input_size(description), description.get('resize', 'bicubic')
-        decoded = decode_blocks(wrapper.samples.path.tolist(), takes[0], _BATCH, takes[1])
-        first = self._first.to(next(model.parameters()).device)
-        start = _embedded(
-            first, _batches(images) if takes == (images.size, images.resize) else decoded
-        )
-        self._save_start(runner, _site(start, wrapper.samples, self._held, people))
-        verdict = compare_models(start, trained, self._held, round.samples, round.cameras)
+        self._save_start(runner, _site(starts[0], wrapper.samples, self._held, people))
+        verdict = compare_models(starts[0], trained, self._held, jury)
         facts = {'checkpoint': f'epoch_{runner.max_epochs}.pth', **verdict._asdict()}
         write_text(Path(runner.work_dir, VERDICT), json.dumps(facts, indent=2) + '\n')
         runner.logger.info(verdict.text)
+
+    def _embedded_by_start(self, runner: Runner) -> np.ndarray:
+        assert self._start
+        description, images = self._start.description or {}, training_images(runner, self)
+        size, resize = input_size(description), description.get('resize', 'bicubic')
+        batches = _batches(images)
+        if (size, resize) != (images.size, images.resize):
+            batches = decode_blocks(images.column('img_path').tolist(), size, _BATCH, resize)
+        return _embedded(self._first.to(next(runner.model.parameters()).device), batches)
 
 
 def _batches(images: Any) -> Iterator[np.ndarray]:

@@ -13,7 +13,7 @@ RATES = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 def stranger_thresholds(
     rows: np.ndarray, held: np.ndarray, people: np.ndarray
 ) -> dict[float, float]:
-    """For each of ``RATES`` that there are pairs enough for, the cosine that so few strangers reach.
+    """For each of ``RATES`` that has pairs enough, the cosine that so few strangers reach.
 
     Args:
         rows: (N, D) unit embeddings.
@@ -22,8 +22,8 @@ def stranger_thresholds(
     """
     others = np.random.default_rng(0).permutation(len(rows))[:4000]
     cosines = (rows[held] @ rows[others].T)[people[held][:, None] != people[others]]
-    # The clusters have swallowed the strangers that look most alike, so aim lower than the rate.
-    return {r: float(np.quantile(cosines, 1 - 0.7 * r)) for r in RATES if r * len(cosines) >= 30}
+    # The clusters have swallowed the strangers that look most alike, so aim at half the rate.
+    return {r: float(np.quantile(cosines, 1 - r / 2)) for r in RATES if r * len(cosines) >= 30}
 
 
 def camera_offsets(rows: np.ndarray, cameras: np.ndarray) -> np.ndarray:

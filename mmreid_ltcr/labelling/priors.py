@@ -31,14 +31,15 @@ class ClothesPrior(Stage):
         self.shares = np.linspace(*ends, check_count('epochs', epochs, 2)).tolist()
 
     def prepare(self, samples: Samples, describe: Describe) -> None:
-        self._rows = principal_rows(describe(describe_clothes), 128, 0.5)
+        #: (N, 128) the histograms' main axes.
+        self.rows = principal_rows(describe(describe_clothes), 128, 0.5)
 
     def __call__(self, round: Round) -> Round:
         if not (share := self.shares[min(round.epoch, len(self.shares) - 1)]):
             return round
         # Untrained features all point one way, which would leave their differences no weight.
         centred = normalize(round.points - round.points.mean(dim=0))
-        parts = [centred * (1 - share) ** 0.5, self._rows.to(centred) * share**0.5]
+        parts = [centred * (1 - share) ** 0.5, self.rows.to(centred) * share**0.5]
         return replace(round, points=torch.cat(parts, 1))
 
 

@@ -28,7 +28,7 @@ _COPIES = 0.98
 #: Where even this place in the lists is far nearer than strangers come, frames fill them.
 _DEPTH = 40
 #: What the bar rises by where shared neighbours add to the cosines.
-_SHARED_BAR = 0.18
+_SHARED_BAR = 0.24
 
 
 class Draft(NamedTuple):
