@@ -70,7 +70,7 @@ class TravelTimes(Stage):
 
     step = Step.EDIT
 
-    def __init__(self, weight: float = 0.06) -> None:
+    def __init__(self, weight: float = 0.08) -> None:
         self.weight = check_range('weight', weight, 0, 1)
 
     def __call__(self, round: Round) -> Round:

@@ -37,6 +37,16 @@ def lookalike_cosines(rows: np.ndarray, cosines: np.ndarray, groups: np.ndarray)
     return np.minimum(cosines[:, -max(cosines.shape[1] // 4, 1) :].mean(axis=1), bound)
 
 
+def track_bars(lists: np.ndarray, cosines: np.ndarray, cameras: np.ndarray) -> np.ndarray:
+    """(N,) the cosine at about twice the distance of a track's nearest in another camera.
+
+    Averaging takes the noise out of tracks, so a person's own are near and lookalikes stand out.
+    """
+    elsewhere = (cameras[lists] != cameras[:, None]) | (cameras[:, None] < 0)
+    distances = 1 - np.where(elsewhere, cosines, 0)[:, 1:].max(axis=1, initial=0)
+    return np.minimum(1 - 2.1 * (distances + np.median(distances)) / 2, 0.72)
+
+
 def _first_of(lists: np.ndarray, wanted: np.ndarray, count: int) -> np.ndarray:
     """(N, count) the first ``wanted`` entries of each list. A short list ends in its own row."""
     places = np.argsort(~wanted, axis=1, kind='stable')[:, :count]

@@ -16,7 +16,7 @@ from ..neighbours import listed_distances, nearest_neighbours
 from ..pseudo_labels import PseudoLabels
 from ..tracks import units_of
 from .centring import centred
-from .graph import cautious_level, chance_cosine, lookalike_cosines, shared_neighbours
+from .graph import cautious_level, chance_cosine, lookalike_cosines, shared_neighbours, track_bars
 from .linkage import Edges, joined, link, listed_pairs
 
 #: The length of the neighbour lists, and how many of each propose merges by themselves.
@@ -29,6 +29,7 @@ _COPIES = 0.98
 _DEPTH = 40
 #: What the bar rises by where shared neighbours add to the cosines.
 _SHARED_BAR = 0.24
+_MARGIN = 0.15
 
 
 class Draft(NamedTuple):
@@ -62,6 +63,10 @@ class _Units:
         self.cosines = 1 - listed_distances(self.rows, self.rows, self.lists) / 2
         self.level = cautious_level(self.rows)
 
+    def having(self, wanted: np.ndarray) -> np.ndarray:
+        """(U,) whether a unit holds one of the ``wanted`` samples."""
+        return np.bincount(self.of_sample, wanted) > 0
+
     def frames(self, free: np.ndarray) -> np.ndarray | None:
         """(U,) runs of like frames among the ``free`` units, if those fill each other's lists."""
         first, second = listed_pairs(self.lists[:, :_PROPOSING])
@@ -88,7 +93,7 @@ class MatchingLabeler:
         min_samples: A smaller cluster becomes outliers.
     """
 
-    def __init__(self, margin: float = 0.15, min_samples: int = 2) -> None:
+    def __init__(self, margin: float = _MARGIN, min_samples: int = 2) -> None:
         self.margin = check_range('margin', margin, -1, 1)
         self.min_samples = check_count('min_samples', min_samples)
 
@@ -116,9 +121,9 @@ class MatchingLabeler:
             np.full(len(rows), -1) if tracks is None else per_sample(tracks, len(rows), 'tracks')
         )
         units = _Units(centred(rows, cameras), cameras, units_of(given))
-        while (runs := units.frames(np.bincount(units.of_sample, given >= 0) == 0)) is not None:
+        while (runs := units.frames(~units.having(given >= 0))) is not None:
             units = _Units(units.points, cameras, runs[units.of_sample])
-        people = self._match(units, edits)
+        people = self._match(units, units.having(given >= 0), edits)
         labels = people[units.of_sample]
         return PseudoLabels(
             renumber(np.where(np.bincount(labels)[labels] >= self.min_samples, labels, -1)),
@@ -126,7 +131,7 @@ class MatchingLabeler:
             advice='Add images of more people, or of the same people at other moments.',
         )
 
-    def _match(self, units: _Units, edits: Sequence[Edit]) -> np.ndarray:
+    def _match(self, units: _Units, tracked: np.ndarray, edits: Sequence[Edit]) -> np.ndarray:
         """(U,) each unit's person."""
         rows, lists, cameras, level = units.rows, units.lists, units.cameras, units.level
         looks = (cameras[:, None] == np.arange(cameras.max() + 1)) * np.float32(_SAME_CAMERA**0.5)
@@ -145,10 +150,15 @@ class MatchingLabeler:
         width = 3 * _PROPOSING if hints.any() else _PROPOSING
         edges = [Edges.of(*listed_pairs(lists[:, :width]), hint=hints[:, :width].ravel(), hinted=1)]
         edges += [Edges.of(*e.apart, forbidden=1) for e in known if e.apart is not None]
+        bars = lookalikes + self.margin
+        needed = track_bars(units.lists, units.cosines, cameras) + self.margin - _MARGIN
+        bars[tracked] = np.maximum(bars, needed)[tracked]
         # With under four units a person, the neighbours that two share are strangers to both.
-        if plenty := float(np.clip((np.median(np.bincount(groups)[groups]) - 3) / 4, 0, 1)):
-            edges.append(shared_neighbours(rows, lists, cameras, plenty))
-        bars = np.maximum(lookalikes + self.margin + _SHARED_BAR * plenty, chance)
+        # That is so of most tracks too.
+        plenty = np.clip((np.median(np.bincount(groups)[groups]) - 3) / 4, 0, 1)
+        if weight := float(plenty * (1 - 0.75 * tracked.mean())):
+            edges.append(shared_neighbours(rows, lists, cameras, weight))
+        bars = np.maximum(bars + _SHARED_BAR * weight, chance)
         return link(rows, joined(*edges), bars, looks)
 
 
