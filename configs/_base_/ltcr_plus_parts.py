@@ -12,6 +12,7 @@ plus = dict(
         stages=dict(
             cut=dict(type='CutTracks'),
             same_moment=dict(type='SameMoment'),
+            continuity=dict(type='Continuity'),
             travel=dict(type='TravelTimes'),
             fragments=dict(type='DropFragments'),
             one_camera=dict(type='DropOneCameraClusters'),

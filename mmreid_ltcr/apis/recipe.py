@@ -16,18 +16,20 @@ from ..storage.atomic import StrPath, write_text
 from ..storage.checkpoint import last_checkpoint
 from ..storage.images import decode_blocks, sizes_of
 from ..tables import format_table
-from ..tables.crops import USE_EXTRACT, list_crops
+from ..tables.crops import PLACE, USE_EXTRACT, list_crops
 from .config import change, load_config
 from .start import first_config
 
 #: Two clusters of four are the least that can train.
 MIN_IMAGES = 8
-_HEADER = ('path', 'camera', 'track', 'time')
 
 
 def _write_list(samples: Samples, work_dir: StrPath) -> Path:
     """List the training images in a file that is named after its content."""
-    text = format_table(_HEADER, zip(*(getattr(samples, name).tolist() for name in _HEADER)))
+    columns = {name: getattr(samples, name) for name in ('path', 'camera', 'track', 'time')}
+    if (samples.frame >= 0).any():
+        columns |= dict(zip(PLACE, (samples.frame, *samples.box.T)))
+    text = format_table(list(columns), zip(*(values.tolist() for values in columns.values())))
     digest = hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()[:8]
     write_text(file := Path(work_dir, f'training_images_{digest}.csv').absolute(), text)
     return file

@@ -1,6 +1,7 @@
 """From embeddings and a table of samples to a round of labels, by stages that need no Runner."""
 
 from .filters import DropFragments, DropOneCameraClusters, HoldOut
+from .motion import Continuity
 from .pipeline import Cluster, Labelling, Round, Stage
 from .priors import ClothesPrior, Scenes
 from .tracks import CutTracks, SameMoment
@@ -9,6 +10,7 @@ from .travel import TravelTimes
 __all__ = [
     'ClothesPrior',
     'Cluster',
+    'Continuity',
     'CutTracks',
     'DropFragments',
     'DropOneCameraClusters',
@@ -25,4 +27,4 @@ __all__ = [
 
 def site_labelling(labeler: object) -> Labelling:
     """``labeler``, with all that cameras, tracks and times tell."""
-    return Labelling([CutTracks(), SameMoment(), TravelTimes(), Cluster(labeler)])
+    return Labelling([CutTracks(), SameMoment(), Continuity(), TravelTimes(), Cluster(labeler)])

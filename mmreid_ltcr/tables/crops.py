@@ -20,7 +20,7 @@ from .times import seconds_of
 from .values import Names, is_junk, number, plain, truth
 
 #: Where in its video a crop is.
-_PLACE = ('frame', 'left', 'top', 'width', 'height')
+PLACE = ('frame', 'left', 'top', 'width', 'height')
 COLUMNS = {
     'path': Column(
         ('path', 'image', 'file', 'filename', 'filepath', 'imagepath', 'imgpath'),
@@ -32,7 +32,7 @@ COLUMNS = {
         ('time', 'timestamp', 'datetime'), ('seconds', 'times', 'timesec', 'ts', 'zeit')
     ),
     'date': Column(('date',)),
-    **{name: Column((name,), exact=True) for name in _PLACE},
+    **{name: Column((name,), exact=True) for name in PLACE},
     'person': Column(
         ('person', 'personid', 'pid', 'identity'), ('subject', 'individual'), ('label', 'id')
     ),
@@ -43,9 +43,9 @@ Purpose = Literal['use', 'add', 'train', 'test']
 #: The columns that each purpose reads. Without labels, one called "id" may mean anything.
 _SEEN = ('path', 'camera', 'track', 'time', 'date')
 _READ = {
-    'use': (*_SEEN, *_PLACE),
-    'add': (*_SEEN, *_PLACE, 'person'),
-    'train': (*_SEEN, 'split'),
+    'use': (*_SEEN, *PLACE),
+    'add': (*_SEEN, *PLACE, 'person'),
+    'train': (*_SEEN, *PLACE, 'split'),
     'test': ('path', 'camera', 'person', 'query', 'split'),
 }
 _VIDEOS = (
@@ -71,7 +71,7 @@ _SPLITS = {
 }
 
 
-_NOWHERE = array('d', [np.nan] * len(_PLACE)).tobytes()
+_NOWHERE = array('d', [np.nan] * len(PLACE)).tobytes()
 
 
 class Crops(NamedTuple):
@@ -90,7 +90,7 @@ class _Row(NamedTuple):
     person: str = ''
     split: str = ''  #: One of ``_SPLITS``' values, ``'junk'``, or empty.
     time: str = ''
-    place: bytes = _NOWHERE  #: The numbers of ``_PLACE``, which take little room so.
+    place: bytes = _NOWHERE  #: The numbers of ``PLACE``, which take little room so.
 
 
 def _split_of(table: Table, cells: dict[str, str]) -> str:
@@ -106,9 +106,9 @@ def _split_of(table: Table, cells: dict[str, str]) -> str:
 
 
 def _place_of(cells: dict[str, str]) -> bytes:
-    """Nothing depends on these columns but the tracks that ``cluster`` writes."""
+    """Such headings may hold other things than numbers, and then tell nothing."""
     with suppress(ValueError, KeyError):
-        box = [number(cells.get(name) or 'nan') for name in _PLACE[1:]]
+        box = [number(cells.get(name) or 'nan') for name in PLACE[1:]]
         return array('d', [number(cells['frame']), *box]).tobytes()
     return _NOWHERE
 

@@ -43,8 +43,10 @@ class Draft(NamedTuple):
 class Evidence(NamedTuple):
     """What is known of pairs of units beside their looks."""
 
-    hints: np.ndarray | None = None  #: (U, k) added to each listed pair's cosine; NaN for none.
+    hints: np.ndarray | None = None  #: (U, k) added to each listed pair's cosine.
     apart: np.ndarray | None = None  #: (2, P) pairs that are two people.
+    #: (2, P) pairs that likely are one, and (P,) what each adds to the cosine of their groups.
+    linked: tuple[np.ndarray, np.ndarray] | None = None
 
 
 Edit = Callable[[Draft], Evidence]
@@ -143,13 +145,14 @@ class MatchingLabeler:
         known = [edit(Draft(units.of_sample, lists, groups)) for edit in edits]
         ranks, hints = units.cosines - lookalikes[lists] / 2, np.zeros(lists.shape, np.float32)
         for evidence in known:
-            hints += 0 if evidence.hints is None else np.nan_to_num(evidence.hints)
+            hints += 0 if evidence.hints is None else evidence.hints
         ranks[:, 0] = np.inf
         order = np.argsort(-(ranks + hints), axis=1, kind='stable')
         lists, hints = (np.take_along_axis(values, order, 1) for values in (lists, hints))
         width = 3 * _PROPOSING if hints.any() else _PROPOSING
         edges = [Edges.of(*listed_pairs(lists[:, :width]), hint=hints[:, :width].ravel(), hinted=1)]
         edges += [Edges.of(*e.apart, forbidden=1) for e in known if e.apart is not None]
+        edges += [Edges.of(*e.linked[0], link=e.linked[1]) for e in known if e.linked]
         bars = lookalikes + self.margin
         needed = track_bars(units.lists, units.cosines, cameras) + self.margin - _MARGIN
         bars[tracked] = np.maximum(bars, needed)[tracked]

@@ -19,6 +19,7 @@ _SLACK = 0.01
 _STRANGERS = 0.45
 #: A group of this size may fill its members' lists, and hide the rest of the person from them.
 _CROWDED = 8
+_EVIDENCE = ('overlap', 'hint', 'hinted', 'forbidden', 'link')
 
 
 class Edges(NamedTuple):
@@ -26,14 +27,15 @@ class Edges(NamedTuple):
 
     first: np.ndarray
     second: np.ndarray
-    #: (E, 4): a bonus to average over all pairs across two groups; a bonus to average over just
-    #: those that have one, and their count; and whether the pair must stay apart.
+    #: (E, 5): a bonus to average over all pairs across two groups; a bonus to average over just
+    #: those that have one, and their count; whether the pair must stay apart; and a bonus that
+    #: counts in full, shared only by the smaller group's members.
     evidence: np.ndarray
 
     @staticmethod
     def of(first: np.ndarray, second: np.ndarray, **evidence: np.ndarray | float) -> 'Edges':
-        columns = np.zeros((len(first), 4), np.float32)
-        for place, name in enumerate(('overlap', 'hint', 'hinted', 'forbidden')):
+        columns = np.zeros((len(first), len(_EVIDENCE)), np.float32)
+        for place, name in enumerate(_EVIDENCE):
             columns[:, place] = evidence.get(name, 0)
         return Edges(first.astype(np.int32), second.astype(np.int32), columns)
 
@@ -67,7 +69,7 @@ def _coarsen(first: np.ndarray, second: np.ndarray, evidence: np.ndarray) -> tup
             if place[high] < start:
                 place[high], ends[0, used], ends[1, used] = used, low, high
                 used += 1
-            for column in range(4):
+            for column in range(evidence.shape[1]):
                 sums[place[high], column] += evidence[edge, column]
             edge = following[edge]
     return ends[0, :used], ends[1, :used], sums[:used]
@@ -97,6 +99,7 @@ def _margins(
         cosine, own = _product(sums[a], sums[b]) / pairs, min(cohesion[a], cohesion[b])
         if not known[3] and cosine >= _STRANGERS * (own if own < np.inf else 0.5):
             bonus = (known[0] - _product(looks[a], looks[b])) / pairs + known[1] / max(known[2], 1)
+            bonus += known[4] / min(sizes[a], sizes[b])
             margins[edge] = cosine + bonus - (bars[a] / sizes[a] + bars[b] / sizes[b]) / 2
     return margins
 
