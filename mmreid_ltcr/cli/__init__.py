@@ -1,6 +1,8 @@
 """The ``mmreid-ltcr`` command. Torch loads only once the arguments have been parsed."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -20,6 +22,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit code. A user's mistake is one line on stderr."""
+    if argv is None:  # The process is ours. Much of torch's import and exit is garbage collection.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     parser = _Parser(
         prog='mmreid-ltcr', description='Person re-identification without identity labels.'
     )

@@ -19,11 +19,13 @@ def units_of(tracks: np.ndarray) -> np.ndarray:
 def spread_frames(tracks: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The ascending indexes of the frames worth keeping: about sqrt(n) of a track's n.
 
-    They are evenly spaced from its first moment to its last, and at least four.
+    They are evenly spaced from its first moment to its last, and at least four. Where times are
+    known, two a second stay, up to 32, so that a change of person shows.
     """
     kept = []
     for frames in members_of(units_of(tracks)):
-        count = min(max(int(np.ceil(np.sqrt(len(frames)))), 4), len(frames))
+        timely = min(2 * np.nan_to_num(np.ptp(times[frames])) + 1, 32)
+        count = min(int(np.ceil(max(np.sqrt(len(frames)), timely, 4))), len(frames))
         in_order = frames[np.argsort(times[frames], kind='stable')]
         kept.append(in_order[np.linspace(0, len(frames) - 1, count).round().astype(int)])
     return np.sort(np.concatenate(kept))

@@ -84,8 +84,8 @@ def compare_models(start: np.ndarray, trained: np.ndarray, held: np.ndarray, jur
     elif gain < _LEAST_GAIN and (people := jury.people.max() + 1) < _FEW_PEOPLE:
         word = 'worse'
         evidence += (
-            f' That is no clear gain, and the crops show only about {people} people. Training on '
-            'so few makes a model forget all others.'
+            f' That is no clear gain, and with only about {people} people it counts as a loss: '
+            'training on so few makes a model forget all others.'
         )
     told = {
         'better': 'The trained model is better than its start.',

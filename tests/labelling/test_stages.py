@@ -89,13 +89,13 @@ def test_whole_tracks_are_held_out_and_keep_their_labels():
 
 
 @pytest.mark.parametrize(
-    ('jump', 'cosine', 'joined'), [(10, 0.4, True), (200, 0.4, False), (900, 0.9, False)]
+    ('jump', 'cosine', 'joined'), [(10, 0.3, True), (200, 0.3, False), (900, 0.9, False)]
 )
 def test_a_track_that_starts_where_another_ended(jump, cosine, joined):
-    others, people = separate_people([5] * 20, 0.9)
+    others, people = separate_people([5] * 200, 0.9)
     first, second = (np.flatnonzero(people == person) for person in (0, 1))
     others[second] = cosine * others[first] + (1 - cosine**2) ** 0.5 * others[second]
-    times, boxes = 100.0 * people + np.arange(100) / 1000, np.tile([0.0, 0, 40, 100], (100, 1))
+    times, boxes = 100.0 * people + np.arange(1000) / 10000, np.tile([0.0, 0, 40, 100], (1000, 1))
     times[second], boxes[second, 0] = times[second] - 99.5, jump
     labels = labels_of(others, track=people, track_name=people.astype(str), time=times, box=boxes)
     assert (labels[first[0]] == labels[second[0]]) == joined
