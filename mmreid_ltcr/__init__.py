@@ -11,7 +11,7 @@ from .errors import InputError
 if TYPE_CHECKING:
     from .apis import Gallery, ReIDInferencer
 
-__version__ = '0.1.0'
+__version__ = '0.2.0'
 __all__ = ['Gallery', 'InputError', 'ReIDInferencer', '__version__']
 
 

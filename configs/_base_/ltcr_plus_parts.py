@@ -6,9 +6,15 @@ plus = dict(
         head=dict(losses=dict(contrast=dict(beta=1), proxy=dict(type='CameraProxyLoss'))),
     ),
     recluster=dict(
-        labeler=dict(_delete_=True, type='MatchingLabeler'),
+        labeler=dict(
+            cameras=dict(standardise=True, aware_jaccard=True, drop_one_camera_clusters=True)
+        ),
         clothes_prior=dict(start=0.8, end=0.3),
         scenes=8,
+    ),
+    # In the labeler's place: for any number of images a person, and for tracks and times.
+    matching=dict(
+        labeler=dict(_delete_=True, type='MatchingLabeler'),
         stages=dict(
             cut=dict(type='CutTracks'),
             same_moment=dict(type='SameMoment'),

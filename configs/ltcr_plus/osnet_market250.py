@@ -20,7 +20,7 @@ model = dict(
 )
 default_hooks = dict(
     calibration=dict(type='CalibrationHook'),
-    recluster=dict(clothes_prior=dict(start=0.3, end=0.1), scenes=2),
+    recluster=dict(clothes_prior=dict(start=0.3, end=0.1), scenes=2, **_base_.plus.matching),
 )
 
 optim_wrapper = dict(optimizer=dict(lr=2e-3))

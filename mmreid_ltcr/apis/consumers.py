@@ -23,7 +23,7 @@ class Consumer(NamedTuple):
     def margins(self, own: Size, usual: Sequence[float]) -> list[int]:
         """The rows and columns on each side that a box of the ``usual`` size has grown by."""
         kept = np.divide(usual, np.multiply(usual, self.growth[0]) + self.growth[1])
-        return (self.size(own) * (1 - kept) / 2).round().astype(int).tolist()
+        return (np.array(self.size(own)) * (1 - kept) / 2).round().astype(int).tolist()
 
 
 CONSUMERS = {

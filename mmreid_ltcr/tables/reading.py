@@ -85,7 +85,8 @@ class Table:
 
     def _find_header(self, lines: Sequence[str]) -> tuple[int, str]:
         """The line above the rows that best names the columns, and the separator that it uses."""
-        wanted, found = [self._columns[name] for name in self._required], []
+        wanted = [self._columns[name] for name in self._required]
+        found: list[tuple[int, int, str]] = []
         for number, line in enumerate(lines):
             if found and _IMAGE_CELL.search(line):
                 break

@@ -17,6 +17,11 @@ _DAY_OR_MONTH = re.compile(r'(?:[a-z]+,? )?(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b', re
 _ISO = 'Write seconds, or dates as 2026-03-01 14:30:05'
 
 
+def _is_serial(value: float) -> bool:
+    """Whether it is a whole second between 2000 and 2050, counted in days from 1900."""
+    return 36_526 < value < 54_789 and abs((value * 86_400 + 0.5) % 1 - 0.5) < 0.05
+
+
 def _as_numbers(cells: Sequence[str]) -> list[float]:
     texts = [_SECONDS.sub(r'\1', cell) for cell in cells]
     if any(re.fullmatch(r'\d\.\d{1,6}e\+(09|[1-9]\d)', text, re.IGNORECASE) for text in texts):
@@ -26,6 +31,8 @@ def _as_numbers(cells: Sequence[str]) -> list[float]:
     if marked and grouped and (len(marked) < len(texts) or ',' in marked[0]):
         raise ValueError(f'the time {marked[0]!r} may be thousands or decimals. {_ISO}')
     values = [float(text.replace(',', '.')) for text in texts]
+    if any(re.search(r'[.,]\d{5}', text) for text in texts) and all(map(_is_serial, values)):
+        raise ValueError(f"the time {texts[0]!r} looks like a spreadsheet's count of days. {_ISO}")
     if all(re.fullmatch(r'20\d{12}', text) for text in texts):
         return _as_dates(texts)
     # A clock that counts from 1970 in thousandths of a second, or less.

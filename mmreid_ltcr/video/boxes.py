@@ -1,6 +1,6 @@
 """A tracker's boxes as one array, and MOT text, which is how we store them."""
 
-import re
+import csv
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -10,10 +10,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..storage.atomic import StrPath, atomic_path
+from ..tables.values import number
 
 #: Beside a video's crops: all of its boxes.
 BOXES = 'boxes.txt'
-_SEPARATORS = re.compile(r'\s*[,\s]\s*')
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,10 @@ class Boxes:
 
 def numbers_in(line: str) -> list[float] | None:
     """The line's cells, if all are numbers. Between semicolons or tabs a comma is decimal."""
-    text = line.replace('"', '')
-    text = text.replace(',', '.').replace(';', ' ') if re.search(r'[;\t]\S', text) else text
+    mark = next((mark for mark in ';\t,' if mark in line.strip()), ' ')
+    cells = next(csv.reader([line.strip().rstrip(mark)], delimiter=mark, skipinitialspace=True))
     try:
-        return [float(cell) for cell in _SEPARATORS.split(text.strip(', \t\r\n'))]
+        return list(map(number, cells))
     except ValueError:
         return None
 
@@ -57,17 +57,17 @@ def numbers_in(line: str) -> list[float] | None:
 def lines_of(file: StrPath) -> Iterator[tuple[int, str]]:
     """The numbered lines that are neither empty nor comments."""
     with open(file, encoding='utf-8-sig', errors='replace') as lines:
-        for number, line in enumerate(lines, 1):
+        for place, line in enumerate(lines, 1):
             if line.strip(',; \t\r\n')[:1] not in '#':
-                yield number, line
+                yield place, line
 
 
 def read_mot(file: StrPath) -> Boxes:
     def rows() -> Iterator[list[float]]:
-        for number, line in lines_of(file):
+        for place, line in lines_of(file):
             if len(cells := numbers_in(line) or []) < 6:
                 raise InputError(
-                    f'Line {number} of {file} is {line.strip()[:60]!r}. MOT text has the numbers '
+                    f'Line {place} of {file} is {line.strip()[:60]!r}. MOT text has the numbers '
                     'frame, track, left, top, width, height on each line.'
                 )
             yield [*cells, 1][:7]

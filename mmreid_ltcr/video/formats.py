@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -173,10 +174,10 @@ def read_boxes(source: Path, footage: Footage) -> Boxes:
         boxes = _read_labels(source / 'labels' if (source / 'labels').is_dir() else source, footage)
     elif source.suffix.lower() == '.json':
         boxes = _read_coco(source, footage)
-    elif numbers_in(next(lines_of(source), (0, '0'))[1]):
-        boxes = read_mot(source)
-    else:
+    elif any(re.search('(?i)^[^#]*frame', line) for _, line in islice(lines_of(source), 50)):
         boxes = _read_table(source)
+    else:
+        boxes = read_mot(source)
     if not len(rows := boxes.rows):
         raise InputError(f'{source} holds no box of a person.')
     if not np.isfinite(rows[:, :2]).all() or (rows[:, :2] % 1).any() or rows[:, 0].min() < 0:

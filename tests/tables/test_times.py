@@ -41,6 +41,7 @@ def test_times_as_people_write_them_are_ninety_seconds_apart(cells):
         (('2026-03-01 10:00 IST',), 'no clear time'),
         (('12', '2026-03-01 10:00'), 'lacks a date'),
         (('morning',), 'lacks a date'),
+        (('46082.604224537', '46095.6049189815'), 'count of days'),
     ],
 )
 def test_an_ambiguous_time_is_refused(cells, message):

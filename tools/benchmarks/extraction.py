@@ -36,7 +36,7 @@ def repeated(video: Path, tracks: Path, times: int, folder: Path) -> tuple[Path,
         for turn in range(times):
             with av.open(video) as source:
                 own = source.streams.video[0]
-                stream = out.add_stream_from_template(own) if turn == 0 else out.streams[0]
+                stream = out.add_stream_from_template(own) if turn == 0 else out.streams.video[0]
                 for packet in (packet for packet in source.demux(own) if packet.size):
                     packet.pts, packet.dts = (
                         (t or 0) + turn * (own.duration or 0) for t in (packet.pts, packet.dts)
