@@ -66,7 +66,7 @@ def known_threshold(gallery: Tensor, people: np.ndarray, pairwise: Mapping[float
         rows = (row for block in _similarities(gallery[probes], gallery) for row in block.numpy())
         others = (row[(people != people[n]) & (people >= 0)] for n, row in zip(probes, rows))
         best, usual = np.array([(row.max(), row.mean()) for row in others]).T
-        bars += [np.quantile(best, 1 - _MISTAKEN), 0.4 + 0.6 * usual.mean()]
+        bars += [np.quantile(best, 1 - _MISTAKEN / 1.5), 0.4 + 0.6 * usual.mean()]
     if not bars:
         raise InputError(
             'One person does not show how similar strangers are under this model. Add a second, '

@@ -43,6 +43,15 @@ def _instance_norm(x: Any, *, weight: Any, bias: Any, eps: float, **_: Any) -> N
     return 'InstanceNormalization', [x, weight, bias], {'epsilon': eps}
 
 
+def _mean(x: Any, dim: Any, keepdim: bool = False) -> Node:
+    """Over the height and the width."""
+    return (
+        ('GlobalAveragePool', [x], {})
+        if keepdim
+        else ('ReduceMean', [x], {'axes': dim, 'keepdims': 0})
+    )
+
+
 def _flip(x: Any, axis: int) -> Node:
     return 'Slice', [x, *(np.array([n]) for n in (-1, -(2**62), axis, -1))], {}
 
@@ -61,8 +70,7 @@ _NODES: dict[str, Callable[..., Node]] = {
     'instance_norm': _instance_norm,
     'max_pool2d': _pool('MaxPool'),
     'avg_pool2d': _pool('AveragePool'),
-    'adaptive_avg_pool2d': lambda x, _: ('GlobalAveragePool', [x], {}),
-    'mean': lambda x, dim: ('ReduceMean', [x], {'axes': dim, 'keepdims': 0}),
+    'mean': _mean,
     'linear': lambda x, weight, bias: ('Gemm', [x, weight, bias], {'transB': 1}),
     'linalg_vector_norm': lambda x, dim, keepdim: ('ReduceL2', [x], {'axes': [dim]}),
     'flip': _flip,

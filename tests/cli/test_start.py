@@ -2,6 +2,7 @@
 
 import shutil
 
+import onnx
 import pytest
 import torch
 
@@ -61,3 +62,5 @@ def test_quick_trains_only_the_last_stage_and_the_model_exports(people, tmp_path
         assert torch.equal(start[name], end[name]) == stays
     assert ReIDInferencer(run / 'epoch_1.pth').site.cameras == ['1', '2', '3']
     assert export_onnx(run / 'epoch_1.pth', tmp_path / 'model.onnx') > 0.9999
+    # OpenCV 4 reads no arithmetic on shapes.
+    assert 'Shape' not in {node.op_type for node in onnx.load(tmp_path / 'model.onnx').graph.node}

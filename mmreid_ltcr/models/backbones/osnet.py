@@ -80,7 +80,7 @@ class AggregationGate(nn.Module):
         self.fc2 = nn.Conv2d(max(channels // 16, 1), channels, 1)
 
     def _weights(self, maps: Tensor) -> Tensor:
-        means = nn.functional.adaptive_avg_pool2d(maps, 1)
+        means = maps.mean(dim=(2, 3), keepdim=True)  # Adaptive pooling exports as index arithmetic.
         return torch.sigmoid(self.fc2(torch.relu(self.fc1(means))))
 
     def forward(self, streams: list[Tensor]) -> Tensor:
