@@ -63,10 +63,19 @@ def known_threshold(gallery: Tensor, people: np.ndarray, pairwise: Mapping[float
         bars.append(pairwise[max(rates) if rates else min(pairwise)])
     if count > 1:
         probes = np.random.default_rng(0).permutation(named)[:_PROBES]
-        rows = (row for block in _similarities(gallery[probes], gallery) for row in block.numpy())
-        others = (row[(people != people[n]) & (people >= 0)] for n, row in zip(probes, rows))
-        best, usual = np.array([(row.max(), row.mean()) for row in others]).T
-        bars += [np.quantile(best, 1 - _MISTAKEN / 1.5), 0.4 + 0.6 * usual.mean()]
+        best, usual = torch.full([len(probes)], -1.0), []
+        for part, own in zip(
+            gallery.split(_BLOCK // _PROBES), torch.tensor(people).split(_BLOCK // _PROBES)
+        ):
+            scores = inner_products(gallery[probes], part, part.new_zeros(len(part)))
+            others = (own != torch.tensor(people[probes, None])) & (own >= 0)
+            some = slice(None, None, len(part) // 256 + 1)
+            usual.append(scores[:, some][others[:, some]])
+            best = best.maximum(scores.masked_fill_(~others, -1).amax(dim=1))
+        bars += [
+            np.quantile(best.numpy(), 1 - _MISTAKEN / 1.5),
+            0.4 + 0.6 * torch.cat(usual).mean().nan_to_num().item(),
+        ]
     if not bars:
         raise InputError(
             'One person does not show how similar strangers are under this model. Add a second, '

@@ -80,7 +80,10 @@ class AggregationGate(nn.Module):
         self.fc2 = nn.Conv2d(max(channels // 16, 1), channels, 1)
 
     def _weights(self, maps: Tensor) -> Tensor:
-        means = maps.mean(dim=(2, 3), keepdim=True)  # Adaptive pooling exports as index arithmetic.
+        if self.training:  # The gradient of a sum is a view, and that of a mean a new map.
+            means = maps.sum(dim=(2, 3), keepdim=True) / maps[0, 0].numel()
+        else:
+            means = maps.mean(dim=(2, 3), keepdim=True)
         return torch.sigmoid(self.fc2(torch.relu(self.fc1(means))))
 
     def forward(self, streams: list[Tensor]) -> Tensor:
