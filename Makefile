@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo demo-video test test-slow lint
+.PHONY: install demo demo-video test test-slow gpu-check lint
 
 install: .venv/.installed
 
@@ -24,6 +24,11 @@ test: install
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+# DATA_ROOT, the folder of Market-1501, makes the training a real one.
+gpu-check: install
+	$(BIN)/pytest tests/test_gpu.py
+	$(BIN)/python tools/benchmarks/gpu.py $(if $(DATA_ROOT),--data-root $(DATA_ROOT))
 
 lint: install
 	$(BIN)/ruff check .

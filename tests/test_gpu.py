@@ -7,7 +7,8 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmreid_ltcr import ReIDInferencer
-from mmreid_ltcr.apis import run_stages
+from mmreid_ltcr.apis import run_stages, train
+from mmreid_ltcr.apis.config import change
 from mmreid_ltcr.clustering import LooseTightLabeler, StableMedianLabeler, shortlists
 from mmreid_ltcr.compat import set_default_device
 from mmreid_ltcr.evaluation import evaluate_retrieval
@@ -61,9 +62,19 @@ def test_a_training_step_never_waits_for_the_device(on_gpu, data_root, tmp_path)
     assert next(runner.train().parameters()).is_cuda
 
 
+def test_float16_trains_under_a_scaler_that_skips_the_first_step(on_gpu, data_root, tmp_path):
+    sgd = {'_delete_': True, 'type': 'SGD', 'lr': 0.01, 'momentum': 0.9, 'fused': True}
+    config = tiny('ltcr', data_root, tmp_path, model__precision='float16')
+    change(config, {'optim_wrapper': {'optimizer': sgd, 'loss_scale': {'init_scale': 2.0**17}}})
+    runner = train(config)
+    assert runner.optim_wrapper.loss_scaler.get_scale() < 2**17
+    assert max(weight.abs().max() for weight in runner.model.parameters()) < 10
+    assert train(config, tmp_path / 'epoch_2.pth').iter == runner.iter
+
+
 def test_smcc_runs_and_its_model_embeds_alike_on_the_cpu(on_gpu, data_root, people, tmp_path):
     run_stages(tiny('smcc', data_root, tmp_path), data_root=data_root)
-    assert json.loads((tmp_path / 'metrics.json').read_text())['mAP'] > 0
+    assert json.loads((tmp_path / 'metrics.json').read_text())['mAP'] > 5
     files = sorted(people.glob('query/*'))
     one, other = (ReIDInferencer(tmp_path, device).embed(files) for device in ('cuda', 'cpu'))
     assert (one * other).sum(axis=1).min() > 0.999

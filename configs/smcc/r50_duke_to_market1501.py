@@ -16,6 +16,8 @@ model = dict(
 default_hooks = dict(recluster=dict(type='ReclusterHook', labeler=dict(type='StableMedianLabeler')))
 
 # An epoch is one of the paper's rounds: 80 passes over 8 samples of about 750 clusters.
-train_dataloader = dict(sampler=dict(identities=32, instances=4, iterations=3750))
-optim_wrapper = dict(optimizer=dict(type='SGD', lr=6e-5, momentum=0.9, fused=True))
+train_dataloader = dict(
+    sampler=dict(identities=32, instances=4, iterations=3750, across_cameras=False)
+)
+optim_wrapper = dict(optimizer=dict(type='SGD', lr=6e-5, momentum=0.9))
 train_cfg = dict(by_epoch=True, max_epochs=30, val_interval=5)

@@ -1,3 +1,4 @@
+# Not in the paper: its recipe on a larger target.
 _base_ = './r50_duke_to_market1501.py'
 
 stages = dict(

@@ -8,25 +8,39 @@ from mmengine import Config
 from mmengine.device import get_device
 from mmengine.logging import print_log
 
-from ..hardware import has_fast_bfloat16
+from ..hardware import free_gibibytes, has_fast_bfloat16, has_only_float16
 from ..storage.atomic import StrPath
 from ..weights import DownloadError, Weights, locate_weights, read_model
 from .config import CONFIGS, change, load_config
 from .published import model_for, take_input
 
 #: From the best to the smallest, with the GiB that a step takes in float32.
-_ON_A_GPU = {'osnet_ain_x1_0': 9, 'osnet_x0_75': 7, 'osnet_x0_5': 5, 'osnet_x0_25': 0}
+_ON_A_GPU = {'osnet_ain_x1_0': 9, 'osnet_x0_75': 7, 'osnet_x0_5': 5}
+#: The GiB of ResNet-50's activations for one image in float32, and of the weights and moments.
+_AN_IMAGE, _BESIDE_A_STEP = 0.07, 1.5
 #: Weights that were trained on people need less help from the clothes' histograms.
 _TRUST_THE_MODEL = {'default_hooks.recluster.clothes_prior.start': 0.3}
 
 
+def _room() -> float:
+    """The GiB of float32 activations whose equal fits the GPU, in the type that it trains in."""
+    device = torch.device(get_device())
+    share = 0.6 if has_fast_bfloat16(device) or has_only_float16(device) else 1
+    return (free_gibibytes(device) - _BESIDE_A_STEP) / share
+
+
+def _fit_batch(config: Config) -> None:
+    """Halve the GPU recipe's batch until it fits: first the images of a person, then the people."""
+    sampler, room = config.train_dataloader.sampler, _room()
+    for sampler.identities, sampler.instances in ((32, 8), (32, 4), (16, 4), (8, 4)):
+        if sampler.identities * sampler.instances * _AN_IMAGE <= room:
+            return
+
+
 def _person_model() -> str | None:
     """The best OSNet that fits the device, unless it cannot be had."""
-    name = 'osnet_x0_25'
-    if get_device() == 'cuda':
-        share = 0.6 if has_fast_bfloat16(torch.device('cuda')) else 1
-        free = torch.cuda.mem_get_info()[0] / 2**30
-        name = next(name for name, needed in _ON_A_GPU.items() if needed * share <= free)
+    room = 0 if get_device() == 'cpu' else _room()
+    name = next((name for name, needed in _ON_A_GPU.items() if needed <= room), 'osnet_x0_25')
     try:
         locate_weights(source := f'hf-hub:{name}')
     except DownloadError:
@@ -77,6 +91,8 @@ def first_config(work_dir: StrPath, source: str | None, quick: bool) -> Config:
     elif weights and source:
         change(config, _changes_for(weights, source))
         take_input(config, weights)
+    if name == 'gpu':
+        _fit_batch(config)
     if quick:
         config.merge_from_dict(
             Config.fromfile(CONFIGS / '_base_' / 'quick_parts.py').quick.to_dict()

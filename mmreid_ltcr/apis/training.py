@@ -9,7 +9,9 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine import Config
+from mmengine.device import get_device
 from mmengine.dist import is_main_process
 from mmengine.hooks import Hook
 from mmengine.logging import print_log
@@ -18,7 +20,7 @@ from mmengine.runner import Runner
 from ..engine.launch import from_main, start_process_group
 from ..engine.state import bare_model
 from ..errors import InputError
-from ..hardware import keep_freed_memory
+from ..hardware import has_only_float16
 from ..storage.atomic import StrPath
 from ..storage.checkpoint import check_format, existing_file, last_checkpoint, read_tensor_file
 from ..storage.ownership import claim
@@ -41,7 +43,7 @@ def _warn_in_log(message: Warning | str, *_: Any, **__: Any) -> None:
 
 @contextmanager
 def _running() -> Iterator[None]:
-    """Put the warnings of clustering and evaluation in the log, and explain a misspelt config."""
+    """Put the warnings of clustering and evaluation in the log, and explain common mistakes."""
     with warnings.catch_warnings():
         warnings.filterwarnings('default', module='mmreid_ltcr')
         warnings.showwarning = _warn_in_log
@@ -51,9 +53,21 @@ def _running() -> Iterator[None]:
             if not (found := _CONFIG_MISTAKE.search(str(error))):
                 raise
             raise InputError(f'{found[0]}. Check the config and --cfg-options.') from error
+        except RuntimeError as error:
+            if 'out of memory' not in str(error):
+                raise
+            raise InputError(
+                'The GPU is out of memory. Lower the batch, as with --cfg-options '
+                'train_dataloader.sampler.identities=16 train_dataloader.sampler.instances=4, or '
+                'share it among several GPUs with tools/dist_train.sh.'
+            ) from error
 
 
 class _Runner(Runner):
+    def resume(self, filename: str, *arguments: Any, **options: Any) -> None:
+        """Read onto the host: a checkpoint holds float64, which Apple's GPUs lack."""
+        super().resume(filename, *arguments, **options | {'map_location': 'cpu'})
+
     def dump_config(self) -> None:
         """mmengine's would write over a user's edits. See ``write_config``."""
 
@@ -108,8 +122,17 @@ def _resume_from(config: Config, checkpoint: StrPath, start: str | None) -> str 
     return stored
 
 
+def _fit_optimizer(wrapper: dict, precision: str) -> None:
+    """Train in float16, with a loss scaler, where that is asked for or is a GPU's fastest way."""
+    device = torch.device(get_device())
+    wanted = precision == 'float16' or (precision == 'auto' and has_only_float16(device))
+    if wanted and device.type == 'cuda' and wrapper.get('type', 'OptimWrapper') == 'OptimWrapper':
+        wrapper.update(type='AmpOptimWrapper', dtype='float16')
+    if (optimizer := wrapper.get('optimizer', {})).get('type') == 'SGD':
+        optimizer.pop('fused', None)  # It leaves the momentum unset if a scaler skips step 1.
+
+
 def _build_runner(config: Config) -> Runner:
-    keep_freed_memory()
     # Weights are looked for first, because decoding the images can take minutes.
     if (source := config.get('load_from')) and '://' not in source:
         config.load_from = str(locate_weights(source))
@@ -119,11 +142,17 @@ def _build_runner(config: Config) -> Runner:
             config.model.backbone.weights = None  # The checkpoint replaces them all.
         else:
             locate_weights(weights)
-    if (
-        str((optimizer := (config.get('optim_wrapper') or {}).get('optimizer', {})).get('type'))
-        == 'SGD'
-    ):
-        optimizer.pop('fused', None)  # It leaves the momentum unset if a scaler skips step 1.
+    if wrapper := config.get('optim_wrapper'):
+        _fit_optimizer(wrapper, config.model.get('precision', 'auto'))
+    if (config.get('auto_scale_lr') or {}).get('enable') and config.train_dataloader.get(
+        'batch_size'
+    ) is None:
+        raise InputError(
+            'auto_scale_lr has nothing to scale: the sampler holds the batch of all processes '
+            'together. Remove it, and set optim_wrapper.optimizer.lr if you change the batch.'
+        )
+    if config.get('find_unused_parameters') and config.get('model_wrapper_cfg'):
+        config.model_wrapper_cfg.setdefault('find_unused_parameters', True)
     for name, hook in list(config.get('default_hooks', {}).items()):
         if hook is None and name not in _STOCK_HOOKS:  # The Runner lets None remove only its own.
             del config.default_hooks[name]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from argparse import Action, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 from typing import Any
 
 from ..errors import InputError
@@ -32,6 +32,7 @@ def add_config_arguments(parser: ArgumentParser, optional: bool = False) -> None
     parser.add_argument('--work-dir', metavar='DIR', help='where logs and results go')
     parser.add_argument('--cache-dir', metavar='DIR', help="for a large set's decoded images")
     parser.add_argument('--device', help='cpu, cuda or cuda:N; by default a GPU if there is one')
+    parser.add_argument('--seed', type=int, help="by default the config's, which is 0")
     parser.add_argument(
         '--cfg-options',
         nargs='+',
@@ -45,6 +46,7 @@ def add_config_arguments(parser: ArgumentParser, optional: bool = False) -> None
         default='pytorch' if 'TORCHELASTIC_RUN_ID' in os.environ else 'none',
         help='what started the processes; torchrun is noticed without this',
     )
+    parser.add_argument('--local-rank', '--local_rank', help=SUPPRESS)  # mim's launcher passes it.
 
 
 def _add_own_images(parser: ArgumentParser, summary: str) -> Any:
@@ -66,9 +68,14 @@ def _check_source(args: Namespace, *only_with_images: str) -> None:
 def _options(args: Namespace) -> dict[str, Any]:
     """Take the device that the arguments ask for, and return their changes to the config."""
     from ..compat import set_default_device
+    from ..hardware import check_gpu_is_usable, keep_freed_memory
 
+    if args.device is None:
+        check_gpu_is_usable()
     set_default_device(args.device)
-    return {'launcher': args.launcher, **(args.cfg_options or {})}
+    keep_freed_memory()
+    seed = {} if args.seed is None else {'randomness.seed': args.seed}
+    return {'launcher': args.launcher, **seed, **(args.cfg_options or {})}
 
 
 def config_from(args: Namespace, weights: str | None = None) -> Any:
@@ -96,7 +103,7 @@ def add_train(commands: Any) -> None:
         help="continue from a checkpoint, by default the work dir's last",
     )
     parser.add_argument(
-        '--amp', action='store_true', help='use bfloat16 even where the hardware only emulates it'
+        '--amp', action='store_true', help='use 16 bits even where the hardware only emulates them'
     )
     parser.add_argument('--no-validate', action='store_true', help='do not score the model')
     own = _add_own_images(parser, 'a folder of crops, or a CSV file with a path column')
@@ -108,6 +115,16 @@ def add_train(commands: Any) -> None:
         help='train only the last stage: about a minute',
     )
     parser.set_defaults(run=_train)
+
+
+def _half_precision() -> str:
+    import torch
+    from mmengine.device import get_device
+
+    from ..hardware import has_fast_bfloat16
+
+    device = torch.device(get_device())
+    return 'float16' if device.type == 'cuda' and not has_fast_bfloat16(device) else 'bfloat16'
 
 
 def _train(args: Namespace) -> None:
@@ -128,7 +145,7 @@ def _train(args: Namespace) -> None:
     else:
         config = config_from(args, args.weights)
     if args.amp:
-        config.model.precision = 'bfloat16'
+        config.model.precision = _half_precision()
     if args.no_validate:
         config.merge_from_dict(dict.fromkeys(('val_cfg', 'val_dataloader', 'val_evaluator')))
     train(config, args.resume)

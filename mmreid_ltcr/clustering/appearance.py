@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
+from ..hardware import principal_axes
 from .arrays import renumber
 
 _HEIGHT, _WIDTH = 64, 32
@@ -76,9 +77,9 @@ def describe_background(pixels: Tensor) -> Tensor:
 def principal_rows(rows: Tensor, width: int, whitening: float) -> Tensor:
     """Unit rows along the ``width`` main axes, each divided by its spread to that power."""
     rows = rows - rows.mean(dim=0)
-    variances, axes = torch.linalg.eigh((rows.T @ rows).double())
+    variances, axes = principal_axes(rows)
     spreads = (variances[-width:] + 1e-4 * variances[-1] + 1e-12).sqrt()
-    return normalize(rows @ (axes[:, -width:] / spreads**whitening).to(rows))
+    return normalize(rows @ (axes[:, -width:] / spreads**whitening))
 
 
 def group_scenes(backgrounds: Tensor, most: int) -> np.ndarray:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_matrix
 
 from ..errors import InputError
+from ..hardware import kernel
 from .arrays import cluster_sizes, members_of
 from .jaccard import TOLERANCE, Jaccard, Sparse, kernel_view
 from .silhouette import Separation
@@ -101,7 +101,7 @@ def _partners(labels: np.ndarray, nearest: np.ndarray) -> np.ndarray:
     return partner
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _corrected(
     graph: Sparse,
     labels: np.ndarray,

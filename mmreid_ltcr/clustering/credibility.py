@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ..errors import check_count, check_range
-from ..hardware import map_blocks
+from ..hardware import kernel, map_blocks
 from .arrays import cluster_sizes, places_in_group
 from .neighbours import places_in_return, squared_distance
 
@@ -14,7 +13,7 @@ from .neighbours import places_in_return, squared_distance
 IDC_SAMPLE = 256
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _summed_distances(
     features: np.ndarray, order: np.ndarray, starts: np.ndarray, sizes: np.ndarray, offset: int
 ) -> np.ndarray:

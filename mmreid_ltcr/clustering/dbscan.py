@@ -1,13 +1,13 @@
 """DBSCAN on a sparse graph, with scikit-learn's labels and none of its per-row Python."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_matrix
 
+from ..hardware import kernel
 from .jaccard import TOLERANCE, Sparse, kernel_view
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _dbscan(graph: Sparse, eps: float, min_samples: int) -> np.ndarray:
     distances, others, starts = graph
     count = len(starts) - 1

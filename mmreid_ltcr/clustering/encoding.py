@@ -1,10 +1,9 @@
 """The k-reciprocal encoding V of Zhong et al. (CVPR 2017): one sparse row for each sample."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_matrix, vstack
 
-from ..hardware import map_blocks
+from ..hardware import kernel, map_blocks
 from .arrays import places_in_group
 from .neighbours import places_in_return, squared_distance
 
@@ -13,7 +12,7 @@ from .neighbours import places_in_return, squared_distance
 MAX_BORROWERS = 500
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def with_room(array: np.ndarray, needed: int) -> np.ndarray:
     """``array``, or a longer array that starts with it, of at least ``needed`` entries."""
     if needed <= len(array):
@@ -21,7 +20,7 @@ def with_room(array: np.ndarray, needed: int) -> np.ndarray:
     return np.concatenate((array, np.empty(needed, array.dtype)))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _expanded_sets(
     neighbours: np.ndarray, places: np.ndarray, half: int, start: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +57,7 @@ def _expanded_sets(
     return members[:end].copy(), indptr
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _softmax_rows(
     rows: np.ndarray,
     scales: np.ndarray,

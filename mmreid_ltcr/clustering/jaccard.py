@@ -8,11 +8,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_matrix, vstack
 
 from ..errors import check_count, check_range
-from ..hardware import map_blocks
+from ..hardware import kernel, map_blocks
 from .arrays import Features, unit_rows
 from .encoding import reciprocal_encoding, with_room
 from .neighbours import nearest_neighbours
@@ -31,7 +30,7 @@ def kernel_view(matrix: csr_matrix) -> Sparse:
     return matrix.data, columns, matrix.indptr.astype(np.uint64)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _jaccard_rows(
     encoding: Sparse, inverted: Sparse, samples: np.ndarray, limits: np.ndarray
 ) -> Sparse:

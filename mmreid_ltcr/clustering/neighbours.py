@@ -8,17 +8,16 @@ import warnings
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
-from ..hardware import has_fast_bfloat16, map_blocks
+from ..hardware import has_fast_bfloat16, kernel, map_blocks
 from . import shortlists
 
 #: From this many samples, a search on the CPU is approximate.
 APPROXIMATE_FROM = 100_000
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def squared_distance(x: np.ndarray, y: np.ndarray) -> np.float32:
     """d = |x - y|^2, which is 2 - 2 cos for unit vectors and exactly 0 for copies."""
     total = np.float32(0)
@@ -27,7 +26,7 @@ def squared_distance(x: np.ndarray, y: np.ndarray) -> np.float32:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _listed_distances(queries: np.ndarray, base: np.ndarray, lists: np.ndarray) -> np.ndarray:
     distances = np.empty(lists.shape, np.float32)
     for row in range(len(lists)):
@@ -82,7 +81,7 @@ def search(queries: Tensor, base: Tensor, k: int) -> np.ndarray:
     return closest(distances, lists, k)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _with_neighbours_of_neighbours(
     features: np.ndarray, lists: np.ndarray, reach: int, start: int, stop: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +138,7 @@ def nearest_neighbours(features: Tensor, k: int) -> np.ndarray:
     return np.hstack([own, lists[~dropped].reshape(len(lists), -1)])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _places_in_return(neighbours: np.ndarray, k: int, start: int, stop: int) -> np.ndarray:
     places = np.full((stop - start, k), k, np.int16)
     for sample in range(start, stop):

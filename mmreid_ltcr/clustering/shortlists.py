@@ -1,6 +1,7 @@
 """Rough candidates for each query's nearest rows, from torch or from faiss. Rows have length 1."""
 
 import math
+import warnings
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -66,8 +67,17 @@ def find_faiss() -> Any:
     return faiss if hasattr(faiss, 'IndexIVFPQFastScan') else None
 
 
+@cache
 def has_faiss_gpu() -> bool:
-    return hasattr(find_faiss(), 'StandardGpuResources') and find_faiss().get_num_gpus() > 0
+    if not hasattr(find_faiss(), 'StandardGpuResources'):
+        return False
+    try:
+        by_faiss_gpu(*np.ones((2, 1, 8), np.float32), 1, torch.cuda.current_device())
+    except RuntimeError as error:
+        cause = str(error).partition('\n')[0]
+        warnings.warn(f'faiss-gpu does not work here, so torch searches: {cause}', stacklevel=1)
+        return False
+    return True
 
 
 def by_faiss_gpu(queries: np.ndarray, base: np.ndarray, width: int, device: int) -> np.ndarray:

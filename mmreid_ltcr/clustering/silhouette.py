@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_matrix
 
+from ..hardware import kernel
 from .arrays import cluster_sizes
 from .jaccard import Jaccard, Sparse, kernel_view
 
@@ -28,7 +28,7 @@ class Separation(NamedTuple):
         return np.maximum(self.b - self.a, 0) / np.maximum(self.b, 1e-12)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _separate(
     rows: Sparse, samples: np.ndarray, labels: np.ndarray, sizes: np.ndarray, out: Separation
 ) -> None:

@@ -6,9 +6,9 @@ Distances run from 0 to 1, and a pair that is not stored is at distance 1.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_matrix
 
+from ..hardware import kernel
 from .arrays import renumber
 from .jaccard import TOLERANCE
 
@@ -29,7 +29,7 @@ class Edges(NamedTuple):
         return cls(graph.shape[0], pairs.row[upper], pairs.col[upper], pairs.data[upper])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _core_distances(
     edges: Edges, order: np.ndarray, weights: np.ndarray, goal: float
 ) -> np.ndarray:
@@ -54,7 +54,7 @@ def mutual_reachability(edges: Edges, min_samples: int, weights: np.ndarray | No
     return edges._replace(lengths=np.maximum(edges.lengths, ends))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _root(parents: np.ndarray, sample: int) -> int:
     while parents[sample] != sample:
         parents[sample] = parents[parents[sample]]
@@ -62,7 +62,7 @@ def _root(parents: np.ndarray, sample: int) -> int:
     return sample
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _most_stable(edges: Edges, order: np.ndarray, min_cluster_size: int) -> np.ndarray:
     """Build the condensed tree from its leaves up, along Kruskal's algorithm, and select from it.
 

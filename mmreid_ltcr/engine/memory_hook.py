@@ -5,9 +5,11 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from ..datasets import PKSampler
 from ..errors import InputError
 from ..models import MemoryLoss, ReIDHead
 from ..models.batch import gather
+from ..models.memory import MemoryBank
 from ..registry import HOOKS
 from .state import bare_model, current_round
 
@@ -30,8 +32,15 @@ class MemoryUpdateHook(Hook):
 
     def before_train_epoch(self, runner: Runner) -> None:
         round = current_round(runner, self)
+        pseudo = round.pseudo.for_training()
         for loss in self._losses:
-            loss.rebuild(round.features, round.pseudo.for_training(), round.cameras)
+            loss.rebuild(round.features, pseudo, round.cameras)
+        sampler = getattr(runner.train_dataloader.batch_sampler, 'sampler', None)
+        if isinstance(sampler, PKSampler):
+            turns = sampler.instances * -(-sampler.identities // pseudo.num_clusters)
+            for bank in self._head.modules():
+                if isinstance(bank, MemoryBank):
+                    bank.turns = turns
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None

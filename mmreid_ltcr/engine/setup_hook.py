@@ -25,6 +25,7 @@ class SetupCheckHook(Hook):
     def before_train(self, runner: Runner) -> None:
         _check_batches(runner)
         _check_labels(runner)
+        _check_scaler(runner)
 
 
 def _check_batches(runner: Runner) -> None:
@@ -48,6 +49,17 @@ def _check_batches(runner: Runner) -> None:
             f"The loader's batch_size is {batch_size}, but {type(sampler).__name__} gives each "
             f"process {sampler.local_batch}. Change the batch in the sampler's arguments, and "
             'leave batch_size to LocalBatchSampler or make it agree.'
+        )
+
+
+def _check_scaler(runner: Runner) -> None:
+    precision = getattr(bare_model(runner), 'precision', None)
+    if getattr(precision, 'name', '') == 'float16' and not hasattr(
+        runner.optim_wrapper, 'loss_scaler'
+    ):
+        raise InputError(
+            'Gradients vanish in float16 without a loss scaler, which needs an NVIDIA GPU. Set '
+            "optim_wrapper.type='AmpOptimWrapper' there, and precision='auto' elsewhere."
         )
 
 

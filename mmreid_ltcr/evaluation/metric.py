@@ -24,13 +24,15 @@ class ReIDMetric(BaseMetric):
 
     Args:
         rerank: Whether to apply k-reciprocal re-ranking.
+        collect_device: ``'gpu'`` gathers through the process group, on CPUs too. ``'cpu'`` needs
+            a current directory that all nodes share.
         prefix: Put before the scores' names, to tell several metrics apart.
     """
 
     default_prefix = ''
 
     def __init__(
-        self, rerank: bool = False, collect_device: str = 'cpu', prefix: str | None = None
+        self, rerank: bool = False, collect_device: str = 'gpu', prefix: str | None = None
     ) -> None:
         super().__init__(collect_device, prefix)
         self.rerank = rerank

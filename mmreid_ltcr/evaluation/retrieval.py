@@ -3,13 +3,12 @@
 import warnings
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..clustering.arrays import Features, per_sample, unit_rows
 from ..errors import InputError
-from ..hardware import inner_products, map_blocks
+from ..hardware import inner_products, kernel, map_blocks
 from .rerank import Reranker
 
 Ids = Tensor | ArrayLike
@@ -18,7 +17,7 @@ Ids = Tensor | ArrayLike
 _BLOCK_DISTANCES = 1 << 23
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _rank(distances: np.ndarray, item: int) -> int:
     """Where ``item`` would stand, from 1, after a stable sort."""
     own, before, after = distances[item], distances[:item], distances[item:]
@@ -30,7 +29,7 @@ def _rank(distances: np.ndarray, item: int) -> int:
     return int(ahead) + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _score_queries(
     distances: np.ndarray,
     query_ids: np.ndarray,

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from ..clustering.arrays import unit_rows
 from ..clustering.matching.centring import shared_offset
 from ..clustering.matching.labeler import Draft, Evidence
 from ..errors import check_range
+from ..hardware import kernel
 from ..samples import Samples
 from .pipeline import Round, Stage, Step
 
@@ -17,7 +17,7 @@ from .pipeline import Round, Stage, Step
 _MOST_AT_ONCE = 64
 
 
-@njit(cache=True, nogil=True, fastmath={'reassoc', 'contract'})
+@kernel(fastmath={'reassoc', 'contract'})
 def _clearest_cut(rows: np.ndarray, frames: np.ndarray) -> tuple[int, float]:
     """Where to cut, and how well the sides agree, as a share of how each agrees with itself."""
     count, total = len(frames), np.zeros(rows.shape[1], np.float32)
@@ -38,7 +38,7 @@ def _clearest_cut(rows: np.ndarray, frames: np.ndarray) -> tuple[int, float]:
     return place, share
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _cut(rows: np.ndarray, order: np.ndarray, starts: np.ndarray, limit: float) -> np.ndarray:
     """(N,) new track numbers. ``order`` lists each track's frames in turn, from its ``starts``."""
     tracks, count = np.full(len(rows), -1), 0

@@ -30,18 +30,37 @@ class GroupedBatchNorm(_BatchNorm):
         if not self.training or len(inputs) <= self.group_size:
             return super().forward(inputs)
         assert self.running_mean is not None and self.running_var is not None and self.momentum
+        at_once = torch.compiler.is_compiling() and len(inputs) % self.group_size == 0
+        outputs, means, variances = self._at_once(inputs) if at_once else self._in_turn(inputs)
+        self.running_mean.lerp_(means.mean(dim=0), self.momentum)
+        self.running_var.lerp_(variances.mean(dim=0), self.momentum)
+        self.get_buffer('num_batches_tracked').add_(1)
+        return outputs
+
+    def _in_turn(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The outputs, and the (groups, C) means and variances, by torch's own kernel."""
         groups = inputs.split(self.group_size)
-        means, variances = self.running_mean.new_zeros(2, len(groups), self.num_features)
+        shape = 2, len(groups), self.num_features
+        means, variances = self.get_buffer('running_mean').new_zeros(shape)
         outputs = [
             nn.functional.batch_norm(
                 group, mean, variance, self.weight, self.bias, True, 1, self.eps
             )
             for group, mean, variance in zip(groups, means, variances)
         ]
-        self.running_mean.lerp_(means.mean(dim=0), self.momentum)
-        self.running_var.lerp_(variances.mean(dim=0), self.momentum)
-        self.get_buffer('num_batches_tracked').add_(1)
-        return torch.cat(outputs)
+        return torch.cat(outputs), means, variances
+
+    def _at_once(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The same in plain arithmetic, which a compiler fuses with the layers around it."""
+        last = inputs.movedim(1, -1)
+        rows = last.reshape(len(inputs) // self.group_size, -1, self.num_features)
+        rows = rows.to(self.get_buffer('running_mean').dtype)
+        variances, means = torch.var_mean(rows, dim=1, correction=0, keepdim=True)
+        normal = (rows - means) * (variances + self.eps).rsqrt()
+        normal = normal * self.weight + self.bias if self.affine else normal
+        outputs = normal.to(inputs.dtype).view(last.shape).movedim(-1, 1)
+        unbiased = variances * (rows.shape[1] / (rows.shape[1] - 1))
+        return outputs, means.detach()[:, 0], unbiased.detach()[:, 0]
 
 
 class KeyedDropPath(nn.Module):

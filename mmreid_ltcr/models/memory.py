@@ -36,6 +36,8 @@ class MemoryBank(nn.Module):
         self.momentum = check_range('momentum', momentum, 0, 1)
         self.rule = check_choice('update', update, ('mean', 'each', 'hardest'))
         self._rows: Tensor | None = None
+        #: The most samples of one label in a batch, if known. Counting them waits for the device.
+        self.turns: int | None = None
 
     def reset(self, centroids: Tensor) -> None:
         """Hold these (C, D) centroids."""
@@ -62,7 +64,7 @@ class MemoryBank(nn.Module):
         same = labels[:, None] == labels
         turn = same.tril().sum(dim=1) - 1
         if self.rule == 'each':
-            for now in range(int((turn * (labels >= 0)).max()) + 1):
+            for now in range(self.turns or int((turn * (labels >= 0)).max()) + 1):
                 self._move(features, torch.where(turn == now, labels, -1))
         elif self.rule == 'hardest':
             similarity = (features * self.rows[labels]).sum(dim=1)

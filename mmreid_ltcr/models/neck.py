@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from ..clustering.arrays import label_sums
 from ..errors import InputError, check_choice, check_count
+from ..hardware import principal_axes
 from ..registry import MODELS
 from ..storage.checkpoint import check_match
 
@@ -45,7 +46,7 @@ class Whitening(nn.Module):
         members, labels = features[labels >= 0], labels[labels >= 0]
         centres = label_sums(members, labels) / labels.bincount()[:, None]
         members -= centres[labels]
-        variances, axes = torch.linalg.eigh((members.T @ members).double())
+        variances, axes = principal_axes(members)
         # The fewer samples there are for each dimension, the less their spread is believed.
         floor = (variances.mean() + 1e-6) * (1 + 4 * len(axes) / len(members))
         self.matrix.copy_(axes * (1 + variances.clamp_min(0) / floor).rsqrt() @ axes.T)

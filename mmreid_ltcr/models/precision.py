@@ -7,18 +7,20 @@ import torch
 from ..errors import check_choice
 from ..hardware import has_fast_bfloat16
 
+_NAMES = ('auto', 'bfloat16', 'float16', 'float32', 'float64')
+
 
 class Precision:
-    """``'bfloat16'``, ``'float32'``, ``'float64'``, or ``'auto'`` for the fastest on a device."""
+    """A type's name, or ``'auto'`` for bfloat16 where a device has it and float32 elsewhere."""
 
     def __init__(self, name: str) -> None:
-        self.name = check_choice('precision', name, ('auto', 'bfloat16', 'float32', 'float64'))
+        self.name = check_choice('precision', name, _NAMES)
         #: The type of the weights, and of everything outside ``autocast``.
         self.dtype = torch.float64 if name == 'float64' else torch.float32
 
     def autocast(self, device: torch.device) -> AbstractContextManager:
         """The context to compute in. An enclosing autocast stays in charge."""
-        reduced = self.name == 'bfloat16' or (self.name == 'auto' and has_fast_bfloat16(device))
-        if reduced and not torch.is_autocast_enabled(device.type):
-            return torch.autocast(device.type, torch.bfloat16)
+        name = 'bfloat16' if self.name == 'auto' and has_fast_bfloat16(device) else self.name
+        if name.endswith('16') and not torch.is_autocast_enabled(device.type):
+            return torch.autocast(device.type, getattr(torch, name))
         return nullcontext()

@@ -30,7 +30,8 @@ class ReIDModel(BaseModel):
             ``None`` is the whole batch, which only one process can do.
         precision: What the backbone computes in, when training and when embedding. ``'auto'`` is
             bfloat16 where the hardware has it, else float32. The neck, the losses and the weights
-            stay in float32. An enclosing autocast, such as ``AmpOptimWrapper``'s, takes over.
+            stay in float32. An enclosing autocast, such as ``AmpOptimWrapper``'s, takes over;
+            ``'float16'`` needs one to train, for its loss scaler.
         flip_average: Whether an embedding averages the image's and its mirror image's.
         compile_backbone: Whether to pass the backbone through ``torch.compile``.
         frozen_trunk: Whether only the backbone's last stage and the neck train.

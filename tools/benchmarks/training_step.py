@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from common import describe_machine
+from mmengine import Config
 from mmengine.hooks import Hook
 from mmengine.registry import OPTIMIZERS
 from mmengine.runner import Runner
@@ -37,8 +38,6 @@ class Interleave(Hook):
         self.device = next(runner.model.parameters()).device
         self.backbone = MODELS.build({**runner.cfg.model.backbone, 'weights': None})
         self.backbone.to(self.device, memory_format=torch.channels_last)
-        if runner.cfg.model.get('compile_backbone'):
-            self.backbone.compile()
         settings = {**runner.cfg.optim_wrapper.optimizer, 'params': self.backbone.parameters()}
         self.optimizer = OPTIMIZERS.build(settings)
         self.start = now()
@@ -61,6 +60,26 @@ class Interleave(Hook):
         self.bare.append(self.start - start)
 
 
+def step_rates(config: Config, stretch: int, rounds: int) -> tuple[float, float]:
+    """Images a second of whole steps, and of the bare backbone's."""
+    options = {
+        'train_dataloader.sampler.iterations': stretch * (rounds + 1),
+        'train_cfg.max_epochs': 1,
+        'default_hooks.checkpoint': None,
+        'param_scheduler': None,
+        'log_level': 'ERROR',
+        **dict.fromkeys(('val_cfg', 'val_dataloader', 'val_evaluator')),
+    }
+    config.merge_from_dict(options)
+    keep_freed_memory()
+    with tempfile.TemporaryDirectory() as config.work_dir:
+        runner = Runner.from_cfg(config)
+        runner.register_hook(timer := Interleave(stretch))
+        runner.train()
+    images = runner.train_dataloader.batch_sampler.batch_size * stretch
+    return images / np.median(timer.whole[1:]), images / np.median(timer.bare[1:])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('config')
@@ -69,24 +88,9 @@ def main() -> None:
     parser.add_argument('--stretch', type=int, default=3, help='steps timed at once; 50 on a GPU')
     parser.add_argument('--rounds', type=int, default=10)
     args = parser.parse_args()
-    options = {
-        'train_dataloader.dataset.dataset.identity_range': (0, args.identities),
-        'train_dataloader.sampler.iterations': args.stretch * (args.rounds + 1),
-        'train_cfg.max_epochs': 1,
-        'default_hooks.checkpoint': None,
-        'log_level': 'ERROR',
-        **dict.fromkeys(('val_cfg', 'val_dataloader', 'val_evaluator')),
-    }
-    keep_freed_memory()
-    with tempfile.TemporaryDirectory() as folder:
-        config = load_config(
-            args.config, data_root=args.data_root, work_dir=folder, options=options
-        )
-        runner = Runner.from_cfg(config)
-        runner.register_hook(timer := Interleave(args.stretch))
-        runner.train()
-    images = runner.train_dataloader.batch_sampler.batch_size * args.stretch
-    whole, bare = (images / np.median(times[1:]) for times in (timer.whole, timer.bare))
+    options = {'train_dataloader.dataset.dataset.identity_range': (0, args.identities)}
+    config = load_config(args.config, data_root=args.data_root, options=options)
+    whole, bare = step_rates(config, args.stretch, args.rounds)
     print(describe_machine())
     print(f'whole steps: {whole:.1f} images/s; bare backbone: {bare:.1f}; ratio {whole / bare:.0%}')
 

@@ -1,4 +1,4 @@
 # Table 2: LTCR without the correction.
-_base_ = '../vit_market1501.py'
+_base_ = '../vit_market1501_luperson.py'
 
 default_hooks = dict(recluster=dict(labeler=dict(correct=False)))

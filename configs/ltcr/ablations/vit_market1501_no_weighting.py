@@ -1,4 +1,4 @@
 # Table 2: LTCR without weighted centroids.
-_base_ = '../vit_market1501.py'
+_base_ = '../vit_market1501_luperson.py'
 
 model = dict(head=dict(losses=dict(contrast=dict(weighted_centroids=False))))

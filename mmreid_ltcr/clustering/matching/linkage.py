@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 
+from ...hardware import kernel
 from ..arrays import group_sums, unit_rows
 from ..neighbours import nearest_neighbours
 
@@ -52,7 +52,7 @@ def listed_pairs(lists: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.arange(len(lists), dtype=np.int32).repeat(lists.shape[1]), lists.ravel()
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _coarsen(first: np.ndarray, second: np.ndarray, evidence: np.ndarray) -> tuple:
     count = max(first.max(), second.max()) + 1 if len(first) else 0
     head, following = np.full(count, -1, np.int32), np.empty(len(first), np.int32)
@@ -75,7 +75,7 @@ def _coarsen(first: np.ndarray, second: np.ndarray, evidence: np.ndarray) -> tup
     return ends[0, :used], ends[1, :used], sums[:used]
 
 
-@njit(cache=True, nogil=True, fastmath={'reassoc', 'contract'})
+@kernel(fastmath={'reassoc', 'contract'})
 def _product(one: np.ndarray, other: np.ndarray) -> np.float32:
     total = np.float32(0)
     for axis in range(len(one)):
@@ -83,7 +83,7 @@ def _product(one: np.ndarray, other: np.ndarray) -> np.float32:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _margins(
     sums: np.ndarray, looks: np.ndarray, bars: np.ndarray, sizes: np.ndarray, edges: Edges
 ) -> np.ndarray:
@@ -104,7 +104,7 @@ def _margins(
     return margins
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _partners(
     first: np.ndarray, second: np.ndarray, margins: np.ndarray, order: np.ndarray, count: int
 ) -> np.ndarray:

@@ -31,7 +31,9 @@ class TimmBackbone(Backbone):
         net = timm.models.model_entrypoint(model_name)(False, num_classes=0, **kwargs)
         super().__init__(net, weights, net.num_features)
         self._gives_tokens = hasattr(self.net, 'num_prefix_tokens')
-        for name in () if self._gives_tokens else ('head', 'conv_head'):
+        patches: Any = getattr(net, 'patch_embed', None)
+        self._size = patches.img_size if getattr(patches, 'strict_img_size', False) else None
+        for name in () if self._gives_tokens else ('head', 'conv_head', 'norm_head'):
             self._drop_unused(name)
 
     def _drop_unused(self, name: str) -> None:
@@ -40,6 +42,11 @@ class TimmBackbone(Backbone):
             getattr(self.net, name, nn.Identity()).requires_grad_(False)
 
     def forward(self, images: Tensor) -> tuple[Tensor]:
+        if self._size and self._size != images.shape[2:]:
+            raise InputError(
+                f'The images are {tuple(images.shape[2:])} and the backbone expects {self._size}. '
+                "Make its img_size equal to the data sets' size."
+            )
         features = self.net.forward_features(images)
         if features.ndim == 3:
             return (self.net.forward_head(features, pre_logits=True),)

@@ -60,7 +60,6 @@ class ReIDViT(TimmBackbone):
             norm = partial(nn.LayerNorm, eps=1e-5)
             kwargs |= {'pre_norm': True, 'act_layer': 'quick_gelu', 'norm_layer': norm}
         super().__init__(name, weights, img_size=tuple(img_size), **kwargs)
-        self.img_size = tuple(img_size)
         if check_count('stride', stride) != 16:
             if ics:
                 raise InputError(f'The ICS stem has a stride of 16, not {stride}.')
@@ -70,11 +69,3 @@ class ReIDViT(TimmBackbone):
             self.net.pos_embed = nn.Parameter(0.02 * torch.randn(1, count, self.out_channels))
         if ics:
             self.net.patch_embed = ICSStem(self.out_channels, self.net.patch_embed.grid_size)
-
-    def forward(self, images: Tensor) -> tuple[Tensor]:
-        if images.shape[2:] != self.img_size:
-            raise InputError(
-                f'The images are {tuple(images.shape[2:])} and the ViT expects {self.img_size}. '
-                "Make the backbone's img_size equal to the data sets' size."
-            )
-        return super().forward(images)

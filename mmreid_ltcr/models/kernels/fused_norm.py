@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit, prange
+from numba import prange
 from torch import Tensor, nn
 
+from ...hardware import kernel
 from .bfloat16 import stored_like, widened
 from .threads import torch_threads
 
 FUSED_TYPES = (torch.float32, torch.bfloat16)
-_FAST: Any = {'cache': True, 'nogil': True, 'fastmath': {'contract'}, 'error_model': 'numpy'}
+_FAST: Any = {'fastmath': {'contract'}, 'error_model': 'numpy'}
 _ZERO = np.float32(0)
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _along_line(values: np.ndarray, length: int) -> np.ndarray:
     """(n, length) from (n, C): each row repeated."""
     lines = np.empty((len(values), length), np.float32)
@@ -31,7 +32,7 @@ def _along_line(values: np.ndarray, length: int) -> np.ndarray:
     return lines
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _add_by_channel(lines: np.ndarray, sums: np.ndarray) -> None:
     """Add (n, W * C) ``lines`` to (n, C) ``sums``."""
     for row in range(len(sums)):
@@ -40,7 +41,7 @@ def _add_by_channel(lines: np.ndarray, sums: np.ndarray) -> None:
                 sums[row, channel] += lines[row, np.uint64(start + channel)]
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _filter_line(padded: np.ndarray, y: int, taps: np.ndarray, depth: int, out: np.ndarray) -> None:
     """Line ``y`` of a 3 x 3 depthwise convolution with (9, W * C) ``taps``."""
     for x in range(len(out)):
@@ -50,7 +51,7 @@ def _filter_line(padded: np.ndarray, y: int, taps: np.ndarray, depth: int, out: 
         out[x] = stored_like(out[x], total)
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _measure(maps: np.ndarray, taps: np.ndarray, raw: np.ndarray, sums: np.ndarray) -> None:
     """Filter one image into ``raw``, and sum its values and their squares by channel."""
     (height, length), depth = maps.shape, sums.shape[1]
@@ -76,7 +77,7 @@ def _measure(maps: np.ndarray, taps: np.ndarray, raw: np.ndarray, sums: np.ndarr
         sums[0, channel] += pixels * first
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _scale(
     raw: np.ndarray, factors: np.ndarray, residual: np.ndarray, floor: np.float32, out: np.ndarray
 ) -> None:
@@ -90,13 +91,13 @@ def _scale(
             out[y, x] = stored_like(out[y, x], floor if value < floor else value)
 
 
-@njit(inline='always')
+@kernel(inline='always')
 def _passed(slope: Any, out: Any, floor: np.float32) -> np.float32:
     """The gradient before the ReLU."""
     return widened(slope) * np.float32(widened(out) > floor)
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _measure_back(
     slope: np.ndarray,
     raw: np.ndarray,
@@ -115,7 +116,7 @@ def _measure_back(
     _add_by_channel(lines, sums)
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _scale_back(
     slope: np.ndarray,
     raw: np.ndarray,
@@ -139,7 +140,7 @@ def _scale_back(
                 to_residual[y, x] = stored_like(out[y, x], _passed(slope[y, x], out[y, x], floor))
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _filter_back(
     padded: np.ndarray, maps: np.ndarray, turned: np.ndarray, to_maps: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -154,14 +155,14 @@ def _filter_back(
     _add_by_channel(lines, sums)
 
 
-@njit(parallel=True, **_FAST)
+@kernel(parallel=True, **_FAST)
 def _measure_all(maps: np.ndarray, taps: np.ndarray, raw: np.ndarray, sums: np.ndarray) -> None:
     lines = _along_line(taps, maps.shape[2])
     for image in prange(len(maps)):
         _measure(maps[image], lines, raw[image], sums[image])
 
 
-@njit(parallel=True, **_FAST)
+@kernel(parallel=True, **_FAST)
 def _scale_all(
     raw: np.ndarray, factors: np.ndarray, residual: np.ndarray, floor: np.float32, out: np.ndarray
 ) -> None:
@@ -169,7 +170,7 @@ def _scale_all(
         _scale(raw[image], factors[image], residual[image], floor, out[image])
 
 
-@njit(parallel=True, **_FAST)
+@kernel(parallel=True, **_FAST)
 def _measure_all_back(
     slope: np.ndarray,
     raw: np.ndarray,
@@ -182,7 +183,7 @@ def _measure_all_back(
         _measure_back(slope[image], raw[image], out[image], floor, means[image], sums[image])
 
 
-@njit(parallel=True, **_FAST)
+@kernel(parallel=True, **_FAST)
 def _scale_all_back(
     slope: np.ndarray,
     raw: np.ndarray,
@@ -206,7 +207,7 @@ def _scale_all_back(
             _scale_back(slope[i], raw[i], out[i], floor, factors[i], to_maps[i], to_residual[i])
 
 
-@njit(**_FAST)
+@kernel(**_FAST)
 def _border(height: int, length: int, depth: int) -> np.ndarray:
     return np.zeros((height + 2, length + 2 * depth), np.float32)
 

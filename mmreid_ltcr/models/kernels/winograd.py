@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import njit, prange
+from numba import prange
 from torch import Tensor, nn
 
+from ...hardware import kernel
 from .threads import runs_on_cpu, shares_threads, torch_threads
 
 #: By the side of a tile of outputs: where its polynomials are evaluated, beside infinity.
@@ -56,7 +57,7 @@ def _tilings(height: int, width: int) -> list[_Tiling]:
     return [_Tiling(down, across, *layout) for down, across, layout in axes]
 
 
-@njit(cache=True, nogil=True, fastmath={'contract'})
+@kernel(fastmath={'contract'})
 def _mix(
     matrix: np.ndarray, source: Runs, target: Runs, groups: int, length: int, back: bool
 ) -> None:
@@ -82,7 +83,7 @@ def _mix(
                 sums[np.uint64(to + c)] = total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _transform(
     maps: np.ndarray, tiles: np.ndarray, tiling: _Tiling, back: bool, part: int, parts: int
 ) -> None:
@@ -115,14 +116,14 @@ def _transform(
                 _copy(padded[to : to + run], pixels[at : at + run])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     """Numba's own slice assignment is slow to compile and to run."""
     for index in range(len(source)):
         target[index] = source[index]
 
 
-@njit(cache=True, nogil=True, parallel=True)
+@kernel(parallel=True)
 def _in_parallel(
     maps: np.ndarray, tiles: np.ndarray, tiling: _Tiling, back: bool, parts: int
 ) -> None:
