@@ -4,23 +4,30 @@ import argparse
 import sys
 import warnings
 from functools import cache
-from importlib import import_module
+from importlib import import_module, metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from packaging.version import Version
 
 from .errors import InputError
 from .hardware import pick_device
 
+_PACKAGE = Path(__file__).parent
+#: The shipped configs: inside an installed package, or beside it in a clone.
+CONFIGS = _PACKAGE / '.mim' / 'configs'
+CONFIGS = CONFIGS if CONFIGS.is_dir() else _PACKAGE.parent / 'configs'
+
 
 def apply() -> None:
-    """Install every workaround. ``mmreid_ltcr.registry`` calls this when it is imported."""
+    """Install those that are needed. ``mmreid_ltcr.registry`` calls this when it is imported."""
     _explain_missing_libgl()
     allow_plain_data()
     _find_packages_without_pkg_resources()
+    _find_our_configs()
     _skip_multimodal_models()
     # mmcv-lite 2.2.0 announces on import that it is not the full mmcv.
     warnings.filterwarnings('ignore', message='Fail to import ``MultiScaleDeformableAttention``')
@@ -80,16 +87,35 @@ def _package_folder(package: str) -> str | None:
     return str(Path(spec.origin).parent) if spec and spec.origin else None
 
 
+def _is_older(package: str, than: str) -> bool:
+    """Whether the distribution ``package`` is installed, in a version before ``than``."""
+    try:
+        return Version(metadata.version(package)) < Version(than)
+    except metadata.PackageNotFoundError:
+        return False
+
+
 def _find_packages_without_pkg_resources() -> None:
     """Until mmengine (0.10.7) resolves ``_base_='package::...'`` through importlib."""
-    from mmengine.config import config as config_module
-    from mmengine.config.utils import MODULE2PACKAGE
+    if _is_older('mmengine', '0.11.0rc3'):
+        module = import_module('mmengine.config.config')
+        vars(module).update(is_installed=_package_folder, get_installed_path=_package_folder)
 
-    MODULE2PACKAGE.setdefault('mmreid_ltcr', 'mmreid_ltcr')
-    vars(config_module).update(is_installed=_package_folder, get_installed_path=_package_folder)
+
+def _find_our_configs() -> None:
+    """Until mmengine (0.10.7) takes configs from plugins, and from clones that have no ``.mim``."""
+    import_module('mmengine.config.utils').MODULE2PACKAGE.setdefault('mmreid_ltcr', 'mmreid_ltcr')
+    module = vars(import_module('mmengine.config.config'))
+    stock = module['_get_external_cfg_path']
+
+    def find(package: str, name: str) -> str:
+        return str(CONFIGS / name) if Path(package).name == _PACKAGE.name else stock(package, name)
+
+    module.update(_get_external_cfg_path=find)
 
 
 def _skip_multimodal_models() -> None:
     """Until mmpretrain (1.2.0) imports beside transformers 5."""
-    if 'mmpretrain.models' not in sys.modules and find_spec('transformers'):
+    clash = find_spec('transformers') and not _is_older('transformers', '5.0.0rc0')
+    if clash and 'mmpretrain.models' not in sys.modules:
         vars(import_module('mmpretrain.utils.dependency')).update(WITH_MULTIMODAL=False)

@@ -5,10 +5,12 @@ import pytest
 from mmengine import Config
 from PIL import Image
 
+from mmreid_ltcr import ReIDInferencer
 from mmreid_ltcr.apis import load_config, train
 from mmreid_ltcr.apis.config import innermost_datasets
 from mmreid_ltcr.cli import main
 from mmreid_ltcr.datasets.demo import draw_people
+from mmreid_ltcr.evaluation import evaluate_retrieval
 from mmreid_ltcr.registry import DATASETS, HOOKS, MODELS
 from tests.helpers import ROOT, run
 
@@ -54,6 +56,7 @@ def as_msmt17(drawn, root):
     (root / 'list_val.txt').touch()
 
 
+SIDES = ('query', 'gallery')
 SHRUNK = {
     'model.backbone.weights': None,
     'model.backbone.depth': 1,
@@ -72,7 +75,17 @@ def test_the_msmt17_recipe_trains_and_evaluates_on_its_layout(tmp_path, changes)
         'ltcr/vit_msmt17.py', data_root=tmp_path, work_dir=tmp_path / 'run', options=options
     )
     assert train(config).iter == 4
-    assert 0 < json.loads((tmp_path / 'run' / 'metrics.json').read_text())['mAP'] <= 100
+    scores = json.loads((tmp_path / 'run' / 'metrics.json').read_text())
+    folders = [sorted((tmp_path / 'drawn' / n).iterdir()) for n in ('query', 'bounding_box_test')]
+    assert [scores['queries'], scores['gallery']] == list(map(len, folders))
+    model = ReIDInferencer(tmp_path / 'run')
+    lists = [(tmp_path / f'MSMT17_V1/list_{n}.txt').read_text().split()[::2] for n in SIDES]
+    vectors = [model.embed(tmp_path / 'MSMT17_V1/test' / name for name in own) for own in lists]
+    ids, cameras = (
+        [[int(n.split('/')[1].split('_')[k]) for n in own] for own in lists] for k in (0, 2)
+    )
+    expected = evaluate_retrieval(*vectors, *ids, *cameras)
+    assert scores['mAP'] == pytest.approx(expected['mAP'], abs=0.5)
 
 
 @pytest.mark.parametrize(

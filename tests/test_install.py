@@ -30,11 +30,9 @@ def checked(*command, **options):
 def source(tmp_path):
     """A repository of the package's files, so that building leaves the checkout alone."""
     copy = tmp_path / 'source'
-    for name in ('mmreid_ltcr', 'configs', 'requirements'):
-        shutil.copytree(
-            ROOT / name, copy / name, symlinks=True, ignore=shutil.ignore_patterns('__pycache__')
-        )
-    for name in ('setup.cfg', 'pyproject.toml', 'README.md'):
+    for name in ('mmreid_ltcr', 'configs', 'requirements', 'tools'):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns('__pycache__'))
+    for name in ('setup.cfg', 'setup.py', 'model-index.yml', 'pyproject.toml', 'README.md'):
         shutil.copy(ROOT / name, copy)
     author = ['-c', 'user.name=test', '-c', 'user.email=test@localhost']
     for words in (['init'], ['add', '.'], [*author, 'commit', '-m.']):
@@ -59,6 +57,8 @@ def test_the_wheel_holds_the_configs(source, tmp_path):
         sys.executable, '-c', script, cwd=tmp_path, env={'PYTHONPATH': str(tmp_path / 'site')}
     )
     assert found.startswith(str(tmp_path / 'site'))
+    for name in ('tools/train.py', 'tools/test.py', 'model-index.yml', 'configs/metafile.yml'):
+        assert (tmp_path / 'site/mmreid_ltcr/.mim' / name).is_file()  # Where mim looks.
 
 
 def test_without_libgl_the_command_says_what_to_install(tmp_path):
@@ -91,4 +91,10 @@ def test_a_fresh_environment_runs_the_main_job(source, tmp_path, route):
     checked(pip, 'install', '--force-reinstall', '--no-deps', 'opencv-python-headless')
     checked(tmp_path / 'venv/bin/mmreid-ltcr', *MAIN_JOB, cwd=tmp_path)
     assert json.loads((tmp_path / 'run/metrics.json').read_text())['mAP'] > 0
+    if route == 'wheel':
+        checked(pip, 'install', 'openmim', 'setuptools<80')
+        mim, config = tmp_path / 'venv/bin/mim', source / 'configs/demo/ltcr.py'
+        checked(mim, 'train', 'mmreid_ltcr', config, '--seed', '1', *MAIN_JOB[2:], cwd=tmp_path)
+        tested = checked(mim, 'test', 'mmreid_ltcr', config, '--checkpoint', 'run', cwd=tmp_path)
+        assert 'mAP' in tested
     shutil.rmtree(tmp_path / 'venv')  # Several GB.

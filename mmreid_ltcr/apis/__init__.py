@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .report import write_report
     from .scoring import score_images, stored_threshold, threshold_from_pairs
     from .stages import run_stages
+    from .summary import summarise_runs
     from .training import test, train
     from .translation import translate
 
@@ -30,6 +31,7 @@ _MODULES = {
     'report': ('write_report',),
     'scoring': ('score_images', 'stored_threshold', 'threshold_from_pairs'),
     'stages': ('run_stages',),
+    'summary': ('summarise_runs',),
     'training': ('test', 'train'),
     'translation': ('translate',),
 }
@@ -46,6 +48,7 @@ __all__ = [
     'run_stages',
     'score_images',
     'stored_threshold',
+    'summarise_runs',
     'test',
     'threshold_from_pairs',
     'train',

@@ -7,13 +7,12 @@ from typing import Any
 from mmengine import Config
 
 from .. import registry  # noqa: F401  (lets a config inherit from 'package::...')
+from ..compat import CONFIGS
 from ..errors import InputError, check_count
 from ..storage.atomic import StrPath
 from ..weights import read_weights
 from .written_config import follow_work_dir
 
-#: The shipped configs, also in an installed package.
-CONFIGS = Path(__file__).parents[1] / '.mim' / 'configs'
 LOADERS = ('train_dataloader', 'val_dataloader', 'test_dataloader')
 
 

@@ -8,10 +8,11 @@ from mmengine import Config
 from mmengine.device import get_device
 from mmengine.logging import print_log
 
+from ..compat import CONFIGS
 from ..hardware import free_gibibytes, has_fast_bfloat16, has_only_float16
 from ..storage.atomic import StrPath
 from ..weights import DownloadError, Weights, locate_weights, read_model
-from .config import CONFIGS, change, load_config
+from .config import change, load_config
 from .published import model_for, take_input
 
 #: From the best to the smallest, with the GiB that a step takes in float32.

@@ -11,6 +11,7 @@ from typing import Any
 from mmengine import Config
 from mmengine.logging import print_log
 
+from ..errors import InputError
 from ..storage.atomic import write_text
 
 
@@ -36,6 +37,14 @@ def write_config(config: Config, name: str) -> None:
         message = f'{wanted} has been edited, and stays. To train by it, pass it to `train`.'
         print_log(f'{message} This run follows {file.name}.', 'current', logging.WARNING)
     write_text(file, _first_line(text) + text)
+
+
+def last_written(work_dir: Path) -> str:
+    """The text of the config that the work dir's last run followed."""
+    if not (files := list(work_dir.glob('*.py'))):
+        raise InputError(f'{work_dir} has lost its config.')
+    last = max(files, key=lambda file: (_is_untouched(file), file.stat().st_mtime))
+    return last.read_text('utf-8', 'replace')
 
 
 def _rebased(value: Any, old: str, new: Path) -> Any:

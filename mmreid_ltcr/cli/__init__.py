@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     video.add_extract(commands)
     training.add_train(commands)
     training.add_test(commands)
+    training.add_summary(commands)
     inference.add_commands(commands)
     gallery.add_commands(commands)
     smcc.add_smcc(commands)

@@ -1,4 +1,4 @@
-"""The subcommands that run a config, or choose one: ``train`` and ``test``."""
+"""The subcommands that train and score: ``train``, ``test`` and ``summary``."""
 
 import json
 import os
@@ -182,3 +182,15 @@ def _test(args: Namespace) -> None:
         scores = test(config, args.checkpoint)
     if args.out and is_main_process():
         write_text(args.out, json.dumps(scores, indent=2) + '\n')
+
+
+def add_summary(commands: Any) -> None:
+    parser = commands.add_parser('summary', help="several runs' scores, with mean and range")
+    parser.add_argument('work_dirs', nargs='+', metavar='WORK_DIR')
+    parser.set_defaults(run=_summary)
+
+
+def _summary(args: Namespace) -> None:
+    from ..apis import summarise_runs
+
+    print(summarise_runs(args.work_dirs))

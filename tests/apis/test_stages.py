@@ -8,7 +8,7 @@ from mmreid_ltcr import InputError
 from mmreid_ltcr.apis import run_stages, stages, train, translate
 from mmreid_ltcr.cli import main
 from mmreid_ltcr.datasets import Benchmark, DemoPeople
-from tests.helpers import TINY, assert_same_weights, tiny
+from tests.helpers import TINY, assert_same_weights, command, tiny
 
 CHECKPOINTS = ('stages/spgan/epoch_3.pth', 'stages/source_translated/epoch_2.pth', 'epoch_3.pth')
 
@@ -107,3 +107,15 @@ def test_translation_never_writes_over_files(finished, data_root, tmp_path):
     ]
     assert main(['translate', *map(str, arguments)]) == 0
     assert len(list(tmp_path.glob('empty/*/*.jpg'))) == 36
+
+
+def test_adapting_improves_on_batch_norm_statistics_alone(data_root, tmp_path):
+    options = {'stages.spgan': None, 'stages.source.train_dataloader.sampler.iterations': 15}
+    options |= {'train_cfg.max_epochs': 4, 'train_dataloader.sampler.iterations': 15}
+    scores = []
+    for name, changes in (('learning', {}), ('frozen', {'optim_wrapper.optimizer.lr': 0})):
+        arguments = [f'{key}={value}' for key, value in (options | changes).items()]
+        places = '--work-dir', tmp_path / name, '--stages-dir', tmp_path, '--data-root', data_root
+        assert command('smcc', 'demo/smcc.py', *places, '--cfg-options', *arguments) == 0
+        scores.append(json.loads((tmp_path / name / 'metrics.json').read_text())['mAP'])
+    assert scores[0] > scores[1] + 2

@@ -135,3 +135,17 @@ def test_the_comparison_algorithms_find_clear_clusters(algorithm):
 @pytest.mark.parametrize('algorithm', ['kmeans', 'birch', 'cure'])
 def test_the_number_of_clusters_can_be_given(algorithm):
     assert StableMedianLabeler(algorithm, num_clusters=5)(blobs(0)[0]).num_clusters == 5
+
+
+def test_the_second_pass_clusters_by_the_first_ones_weights():
+    features = blobs(3, clusters=12, size=20, noise=1.5)[0]
+    first, second = (
+        StableMedianLabeler(metric='euclidean', min_samples=4, weighted=weighted)(features).labels
+        for weighted in (False, True)
+    )
+    rows = unit_rows(features)
+    space = EuclideanSpace(rows.numpy(), nearest_neighbours(rows, 30))
+    weights = credibility.credibility_weights(rows.numpy(), first)
+    expected = sparse_hdbscan(space.weighted_reachability(first, weights, 4), 1, 5)
+    assert adjusted_rand_score(second, expected) == 1
+    assert adjusted_rand_score(second, first) < 0.95

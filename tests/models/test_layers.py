@@ -12,11 +12,13 @@ from mmreid_ltcr.models import (
     BatchErase,
     BatchFlip,
     ReIDDataPreprocessor,
+    ReIDModel,
     batch,
     precision,
 )
 from mmreid_ltcr.models.layers import KeyedDropPath, group_batch_norms
 from mmreid_ltcr.models.neck import GeM
+from tests.helpers import shaken
 
 
 @pytest.mark.parametrize('layout', [torch.contiguous_format, torch.channels_last])
@@ -105,3 +107,21 @@ def test_the_preprocessor_augments_only_in_training_and_leaves_its_input_alone()
     data = {'inputs': IMAGES.clone()}
     torch.testing.assert_close(preprocessor(data)['inputs'], (IMAGES - 1) / 2)
     torch.testing.assert_close(preprocessor(data, True)['inputs'], (IMAGES.flip(3) - 1) / 2)
+
+
+def test_groups_at_once_equal_groups_in_turn():
+    group_batch_norms(layers := nn.Sequential(nn.BatchNorm2d(3)), 4)
+    nn.init.normal_(layers[0].weight)
+    nn.init.normal_(layers[0].bias)
+    inputs = torch.randn(12, 3, 5, 2)
+    torch.testing.assert_close(layers[0]._at_once(inputs), layers[0]._in_turn(inputs))
+
+
+def test_flip_averaging_embeds_an_image_and_its_mirror_image_alike():
+    backbone = {'type': 'OSNet', 'width': 0.25, 'weights': None}
+    model = shaken(ReIDModel(backbone, {'type': 'BNNeck'}, flip_average=True))
+    images = torch.randn(2, 3, 64, 32)
+    both = sum(model.extract_feat(side)[-1] for side in (images, images.flip(3)))
+    torch.testing.assert_close(model(images), nn.functional.normalize(both), atol=1e-6, rtol=0)
+    model.flip_average = False
+    assert not torch.allclose(model(images), nn.functional.normalize(both), atol=1e-6, rtol=0)

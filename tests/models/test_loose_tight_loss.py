@@ -63,3 +63,13 @@ def test_no_tight_cluster_at_all_gives_the_loose_loss():
 def test_an_empty_bank_names_the_hooks():
     with pytest.raises(InputError, match='MemoryUpdateHook'):
         LooseTightContrastiveLoss()(torch.eye(2), {'gt_label': torch.arange(2)})
+
+
+@pytest.mark.parametrize(('weighted', 'centroid'), [(True, [0.6, 0.8]), (False, [0.5**0.5] * 2)])
+def test_both_banks_start_from_silhouettes_and_follow_the_batch(weighted, centroid):
+    loss = LooseTightContrastiveLoss(weighted_centroids=weighted, momentum=0)
+    loss.rebuild(torch.eye(2), PseudoLabels([0, 0], [0, 0], [0.3, 0.4]), np.zeros(2))
+    banks = loss.loose, loss.tight
+    assert [bank.centroids[0].tolist() for bank in banks] == [pytest.approx(centroid)] * 2
+    loss.update(torch.eye(2)[:1], dict.fromkeys(('gt_label', 'tight_label'), torch.tensor([0])))
+    assert [bank.centroids[0].tolist() for bank in banks] == [[1, 0]] * 2
