@@ -72,7 +72,7 @@ def has_faiss_gpu() -> bool:
     if not hasattr(find_faiss(), 'StandardGpuResources'):
         return False
     try:
-        by_faiss_gpu(*np.ones((2, 1, 8), np.float32), 1, torch.cuda.current_device())
+        by_faiss_gpu(probe := np.ones((1, 8), np.float32), probe, 1, torch.cuda.current_device())
     except RuntimeError as error:
         cause = str(error).partition('\n')[0]
         warnings.warn(f'faiss-gpu does not work here, so torch searches: {cause}', stacklevel=1)
