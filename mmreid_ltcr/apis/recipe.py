@@ -58,11 +58,26 @@ def _check_crops(samples: Samples, source: StrPath) -> None:
         raise InputError(f'{source} holds whole frames of {width}x{height} pixels. {USE_EXTRACT}')
 
 
+def _spare_the_start(config: Config, share: float) -> None:
+    """Lower the rate by ``share``, and let the clothes prior fade only that far.
+
+    A small set is soon learnt by heart, wrong labels and all. The model then confirms its own
+    clusters, which grow from round to round, and it forgets what it knew.
+    """
+    config.optim_wrapper.optimizer.lr *= share
+    prior = config.default_hooks.recluster.clothes_prior
+    prior.end += (1 - share) * (prior.start - prior.end)
+
+
 def _fit(config: Config, samples: Samples) -> None:
-    """Fit an epoch's length and the neighbourhoods to the number of images."""
+    """Fit an epoch's length, the rate and the neighbourhoods to the number of images."""
     tracks = int(units_of(samples.track).max()) + 1
     sampler, labeler = config.train_dataloader.sampler, config.default_hooks.recluster.labeler
-    steps = int(config.pop('passes', 1) * len(samples)) // (sampler.identities * sampler.instances)
+    passes = config.pop('passes', 1)
+    if enough := config.pop('images_for_ten_passes', None):
+        share = (len(samples) / enough) ** 2 * 10 / (passes * config.train_cfg.max_epochs)
+        _spare_the_start(config, float(np.clip(share, 0.05, 1)))
+    steps = int(passes * len(samples)) // (sampler.identities * sampler.instances)
     sampler.iterations = int(np.clip(min(steps, tracks // 32), 10, sampler.iterations))
     if labeler.type == 'LooseTightLabeler':
         labeler.update(LooseTightLabeler.sizes_for(tracks, labeler.k1))

@@ -64,3 +64,9 @@ def test_quick_trains_only_the_last_stage_and_the_model_exports(people, tmp_path
     assert export_onnx(run / 'epoch_1.pth', tmp_path / 'model.onnx') > 0.9999
     # OpenCV 4 reads no arithmetic on shapes.
     assert 'Shape' not in {node.op_type for node in onnx.load(tmp_path / 'model.onnx').graph.node}
+
+
+def test_a_small_set_gets_a_lower_rate_and_keeps_its_prior(people, tmp_path, hub):
+    config = config_for_images(people / 'query', tmp_path / 'run')
+    assert config.optim_wrapper.optimizer.lr == pytest.approx(1e-4)
+    assert config.default_hooks.recluster.clothes_prior.end == pytest.approx(0.29)

@@ -62,6 +62,18 @@ def test_the_siamese_net_starts_in_epoch_two_and_its_term_in_three(hub):
         assert [bool(losses[name]) for name in ('loss_siamese', 'loss_similarity')] == expected
 
 
+def test_the_cycle_and_the_history_are_wired_as_in_cyclegan(hub):
+    model = SPGAN((32, 32), width=2, blocks=1, precision='float32')
+    images = torch.randn(4, 3, 32, 32)
+    losses, (back, forth) = model(images, mode='loss'), model.generators
+    translated = forth(source := images[0::2])
+    torch.testing.assert_close(
+        losses['loss_cycle'][0], 10 * (back(translated) - source).abs().mean()
+    )
+    kept = model.histories[1].images[:2]
+    torch.testing.assert_close(kept.float(), translated, atol=0.01, rtol=0)
+
+
 def test_similarity_worked_on_paper():
     east, north = torch.eye(2)[:, None]
     # Each translation equals its original, and is sqrt 2 from the real image that it joined.
