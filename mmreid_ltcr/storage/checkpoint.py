@@ -14,6 +14,7 @@ from torch import Tensor
 from ..compat import allow_plain_data
 from ..errors import InputError
 from .atomic import StrPath
+from .old_format import read_old_format
 
 FORMAT_VERSION = 2
 LAST_CHECKPOINT = 'last_checkpoint'
@@ -67,9 +68,11 @@ def read_tensor_file(path: StrPath) -> dict[str, Any]:
     try:
         if file.suffix == '.safetensors':
             return load_file(file)
-        if is_archive := zipfile.is_zipfile(file):
+        if zipfile.is_zipfile(file):
             _check_sums(file)
-        content = torch.load(file, 'cpu', weights_only=True, mmap=is_archive)
+            content = torch.load(file, 'cpu', weights_only=True, mmap=True)
+        else:
+            content = read_old_format(file)
     except Exception as error:  # A damaged pickle can raise anything.
         raise InputError(
             f'{file} is truncated, damaged, or holds more than tensors and plain data '
