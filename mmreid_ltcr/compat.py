@@ -1,6 +1,7 @@
 """Workarounds for upstream packages, each with the change that would make it unnecessary."""
 
 import argparse
+import pkgutil
 import sys
 import warnings
 from functools import cache
@@ -27,6 +28,7 @@ def apply() -> None:
     _explain_missing_libgl()
     allow_plain_data()
     _find_packages_without_pkg_resources()
+    _restore_find_loader()
     _find_our_configs()
     _skip_multimodal_models()
     # mmcv-lite 2.2.0 announces on import that it is not the full mmcv.
@@ -100,6 +102,11 @@ def _find_packages_without_pkg_resources() -> None:
     if _is_older('mmengine', '0.11.0rc3'):
         module = import_module('mmengine.config.config')
         vars(module).update(is_installed=_package_folder, get_installed_path=_package_folder)
+
+
+def _restore_find_loader() -> None:
+    """Until mmengine (0.10.7) and mmcv-lite (2.2.0) do without what Python 3.14 removed."""
+    vars(pkgutil).setdefault('find_loader', lambda name: (spec := find_spec(name)) and spec.loader)
 
 
 def _find_our_configs() -> None:
