@@ -15,7 +15,7 @@ def damage_named(file: object, remedy: str) -> Iterator[None]:
     """Turn whatever a reader raises on a damaged ``file`` into one line."""
     try:
         yield
-    except (InputError, FileNotFoundError, PermissionError):
+    except InputError, FileNotFoundError, PermissionError:
         raise
     except Exception as error:
         cause = type(error).__name__

@@ -8,14 +8,12 @@ import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from .errors import InputError
-
-T = TypeVar('T')
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -86,7 +84,7 @@ def principal_axes(rows: Tensor) -> tuple[Tensor, Tensor]:
     return variances.to(rows.dtype).to(rows.device), axes.to(rows.dtype).to(rows.device)
 
 
-def kernel(**options: Any) -> Callable[[T], T]:
+def kernel[T](**options: Any) -> Callable[[T], T]:
     """Numba's ``njit``, free of the GIL, and cached on disk where any folder can be written."""
     from numba import njit
 
@@ -111,7 +109,7 @@ def keep_freed_memory() -> None:
         mallopt(mmap_threshold, 1 << 28)
 
 
-def map_blocks(work: Callable[[slice], T], count: int, block: int = 1024) -> list[T]:
+def map_blocks[T](work: Callable[[slice], T], count: int, block: int = 1024) -> list[T]:
     """Call ``work`` on consecutive slices of ``range(count)``, on as many threads as torch uses.
 
     ``work`` should release the GIL, as Numba kernels with ``nogil`` and Pillow's decoders do.

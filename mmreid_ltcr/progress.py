@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar('T')
 
 
-def with_progress(items: Iterable[T], title: str, total: int) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], title: str, total: int) -> Iterator[T]:
     """``items``, with a bar on stderr if that is a terminal."""
     if not sys.stderr.isatty():
         return iter(items)

@@ -60,14 +60,14 @@ class Samples:
     def __len__(self) -> int:
         return len(self.path)
 
-    def take(self, rows: np.ndarray) -> 'Samples':
+    def take(self, rows: np.ndarray) -> Samples:
         return Samples(**{name: values[rows] for name, values in vars(self).items()})
 
-    def replace(self, **columns: Any) -> 'Samples':
+    def replace(self, **columns: Any) -> Samples:
         return Samples(**vars(self) | columns)
 
     @staticmethod
-    def joined(parts: Sequence['Samples']) -> 'Samples':
+    def joined(parts: Sequence[Samples]) -> Samples:
         """One part after the other. No track continues from one into the next."""
         columns = {name: np.concatenate([vars(part)[name] for part in parts]) for name in FIELDS}
         tracks = (

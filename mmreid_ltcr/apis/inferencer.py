@@ -76,7 +76,7 @@ class ReIDInferencer:
             self.model  # noqa: B018
 
     @cached_property
-    def model(self) -> 'ReIDModel':
+    def model(self) -> ReIDModel:
         from ..models.description import rebuild  # Stored embeddings need none of its imports.
 
         model = rebuild(self._weights, self._source, self._precision)

@@ -100,7 +100,7 @@ class CameraHandling:
     aware_jaccard: bool = False  #: Cluster on camera-aware Jaccard distances.
     drop_one_camera_clusters: bool = False  #: See ``without_one_camera_clusters``.
 
-    def for_cameras(self, cameras: np.ndarray) -> 'CameraHandling':
+    def for_cameras(self, cameras: np.ndarray) -> CameraHandling:
         """What can be done with these cameras: all that was asked for, or nothing."""
         nothing = CameraHandling()
         return self if self == nothing or cameras_help(cameras, 'Camera handling') else nothing

@@ -25,7 +25,7 @@ class Correction:
     @classmethod
     def from_clusters(
         cls, labels: np.ndarray, parts: np.ndarray, separation: Separation, base: float
-    ) -> 'Correction':
+    ) -> Correction:
         """Eq. 4-7, with ``base`` for the paper's lambda."""
         a_m, b_m = _cluster_means(separation.a, labels), _cluster_means(separation.b, labels)
         partner = _partners(labels, separation.nearest)
@@ -39,7 +39,7 @@ class Correction:
                 'After a change of the training set, start a new run instead of resuming.'
             )
 
-    def take(self, samples: np.ndarray) -> 'Correction':
+    def take(self, samples: np.ndarray) -> Correction:
         """The same correction, for the given samples in the given order."""
         return replace(self, labels=self.labels[samples], parts=self.parts[samples])
 

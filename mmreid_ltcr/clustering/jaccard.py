@@ -5,7 +5,6 @@ stored means 1. Stored zeros are real distances: never pass a graph through spar
 """
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
@@ -16,7 +15,6 @@ from .arrays import Features, unit_rows
 from .encoding import reciprocal_encoding, with_room
 from .neighbours import nearest_neighbours
 
-T = TypeVar('T')
 Sparse = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 #: Distances pile up at exact fractions such as 1/2. Within this margin they count as equal to a
@@ -78,7 +76,9 @@ class Jaccard:
         block = _jaccard_rows(self._encoding, self._inverted, samples, limits)
         return csr_matrix(block, shape=(len(samples), self.count))
 
-    def map_rows(self, work: Callable[[np.ndarray, csr_matrix], T], samples: np.ndarray) -> list[T]:
+    def map_rows[T](
+        self, work: Callable[[np.ndarray, csr_matrix], T], samples: np.ndarray
+    ) -> list[T]:
         """``work(block, rows(block))`` for each block of ``samples``. No row outlives its call."""
         return map_blocks(
             lambda part: work(samples[part], self.rows(samples[part])), len(samples), 512

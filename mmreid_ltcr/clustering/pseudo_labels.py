@@ -46,12 +46,12 @@ class PseudoLabels:
     def num_clusters(self) -> int:
         return len(np.unique(self.labels[self.labels >= 0]))
 
-    def take(self, samples: np.ndarray) -> 'PseudoLabels':
+    def take(self, samples: np.ndarray) -> PseudoLabels:
         """The labels of the given samples, in the given order."""
         taken = {name: values[samples] for name, values in self.arrays().items()}
         return replace(self, correction=self.correction and self.correction.take(samples), **taken)
 
-    def for_training(self) -> 'PseudoLabels':
+    def for_training(self) -> PseudoLabels:
         """The labels that batches and banks use: only credible samples, numbered without gaps."""
         used = self.labels >= 0 if self.credible is None else (self.labels >= 0) & self.credible
         tight = self.tight_labels

@@ -19,7 +19,7 @@ class Separation(NamedTuple):
     nearest: np.ndarray  #: The cluster that gives b, or -1 if the sample overlaps no other.
 
     @classmethod
-    def of_outliers(cls, shape: tuple[int, ...]) -> 'Separation':
+    def of_outliers(cls, shape: tuple[int, ...]) -> Separation:
         return cls(np.ones(shape), np.ones(shape), np.full(shape, -1))
 
     @property

@@ -22,7 +22,7 @@ class Edges(NamedTuple):
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, graph: csr_matrix) -> 'Edges':
+    def of(cls, graph: csr_matrix) -> Edges:
         """The edges of a symmetric sparse matrix, stored zeros included."""
         pairs = graph.tocoo()
         upper = pairs.row < pairs.col

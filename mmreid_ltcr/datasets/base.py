@@ -100,7 +100,7 @@ class ReIDDataset(BaseDataset):
         super().get_subset_(indices)
         self._decode()
 
-    def get_subset(self, indices: Sequence[int] | int) -> 'ReIDDataset':
+    def get_subset(self, indices: Sequence[int] | int) -> ReIDDataset:
         subset = super().get_subset(indices)
         subset._decode()
         return subset

@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from mmengine.device import get_device
@@ -14,8 +14,6 @@ from torch import nn
 
 from ..errors import InputError
 from ..registry import MODEL_WRAPPERS
-
-T = TypeVar('T')
 
 #: The others wait while the first process clusters. The launcher ends them if it fails.
 _PATIENCE = timedelta(hours=3)
@@ -50,7 +48,7 @@ def start_process_group(launcher: str) -> None:
     torch.distributed.init_process_group('nccl' if gpus else 'gloo', timeout=_PATIENCE)
 
 
-def from_main(work: Callable[[], T]) -> T:
+def from_main[T](work: Callable[[], T]) -> T:
     """What ``work`` gives on the first process, on every process."""
     shared: list[Any] = [work() if is_main_process() else None]
     broadcast_object_list(shared)

@@ -69,7 +69,7 @@ class TrackerReID(Adapter):
         super().__init__(model, input_size(weights.description or {}), Scaling(mean, std))
         self.head = SimpleNamespace(out_channels=self(torch.zeros(1, 3, *self.size)).shape[1])
 
-    def train(self, mode: bool = True) -> 'TrackerReID':
+    def train(self, mode: bool = True) -> TrackerReID:
         return super().train(False)
 
     def forward(self, crops: Tensor, data_samples: Any = None, mode: str = 'tensor') -> Tensor:

@@ -86,7 +86,7 @@ class ReIDModel(BaseModel):
         for layer in self.backbone.last_layers():
             layer.requires_grad_(True)
 
-    def train(self, mode: bool = True) -> 'ReIDModel':
+    def train(self, mode: bool = True) -> ReIDModel:
         self._runtime = None  # It holds a copy of the weights. Every evaluation starts with eval().
         super().train(mode)
         if self.frozen_trunk:

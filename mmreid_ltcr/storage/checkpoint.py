@@ -120,7 +120,7 @@ def description_of(checkpoint: Mapping[str, Any]) -> dict[str, Any]:
     check_format(checkpoint)
     try:
         description = json.loads(checkpoint[_STAMP]['description'])
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except KeyError, TypeError, ValueError, RecursionError:
         description = None
     if not isinstance(description, dict):
         raise InputError("The checkpoint's description is damaged. Copy or download it again.")

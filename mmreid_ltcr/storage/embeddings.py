@@ -37,7 +37,7 @@ class Embeddings(_Parts):
     @classmethod
     def of(
         cls, samples: Samples, vectors: np.ndarray, model_id: str, people: Any = None
-    ) -> 'Embeddings':
+    ) -> Embeddings:
         embeddings = cls(samples.path.tolist(), vectors, model_id)
         embeddings.samples = samples
         if people is not None:

@@ -28,7 +28,7 @@ class Site(NamedTuple):
         return self._asdict() | {'offsets': torch.tensor(self.offsets)}
 
     @staticmethod
-    def of(checkpoint: Mapping[str, Any]) -> 'Site':
+    def of(checkpoint: Mapping[str, Any]) -> Site:
         if not (stored := checkpoint.get('site')):
             return Site()
         with damage_named('The checkpoint', 'Copy it again.'):

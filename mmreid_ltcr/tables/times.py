@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import numpy as np
 from dateutil import parser
@@ -88,7 +88,7 @@ def _as_dates(cells: Sequence[str]) -> list[float]:
     moments = list(map(moment, cells))
     if len({m.tzinfo is None for m in moments}) > 1:
         raise ValueError('only some times have a zone. Give it for all or for none')
-    return [m.replace(tzinfo=m.tzinfo or timezone.utc).timestamp() for m in moments]
+    return [m.replace(tzinfo=m.tzinfo or UTC).timestamp() for m in moments]
 
 
 def seconds_of(cells: Sequence[str]) -> np.ndarray:
@@ -116,6 +116,6 @@ def is_date(seconds: float) -> bool:
 def format_time(seconds: float) -> str:
     """Text that ``seconds_of`` reads back, to a thousandth. A date that had a zone is in UTC."""
     if is_date(seconds):
-        moment = datetime.fromtimestamp(seconds + 5e-4, timezone.utc).replace(tzinfo=None)
+        moment = datetime.fromtimestamp(seconds + 5e-4, UTC).replace(tzinfo=None)
         return moment.isoformat(' ', 'milliseconds')
     return '' if np.isnan(seconds) else f'{seconds:.3f}'

@@ -27,7 +27,7 @@ class Boxes:
     @staticmethod
     def of(
         rows: Iterable[Iterable[float]], relative: bool = False, size: tuple[int, int] | None = None
-    ) -> 'Boxes':
+    ) -> Boxes:
         return Boxes(np.fromiter(chain.from_iterable(rows), float).reshape(-1, 7), relative, size)
 
     @property

@@ -85,7 +85,7 @@ def _with_timm_config(weights: Weights, file: Path) -> Weights:
     try:
         stated = json.loads(file.with_name('config.json').read_bytes())['pretrained_cfg']
         scaling = {name: [255 * value for value in stated[name]] for name in ('mean', 'std')}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return weights
     description: dict[str, Any] = (weights.description or {}) | scaling
     if str(stated.get('tag')).startswith(('openai', 'metaclip', 'dfn')):
@@ -105,7 +105,7 @@ def read_weights(source: StrPath) -> Weights:
         if layout.fits(found):
             try:
                 weights = replace(layout.convert(found), layout=layout.name)
-            except (LookupError, RuntimeError):  # A size or a variant that the table lacks.
+            except LookupError, RuntimeError:  # A size or a variant that the table lacks.
                 break
             return _with_timm_config(weights, file) if 'timm' in layout.name else weights
     return Weights(renamed(found, (r'^((backbone|base)\.)*(net\.)?', '')), knows_people=False)

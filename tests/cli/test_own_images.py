@@ -103,6 +103,7 @@ def test_the_recipe_takes_the_architecture_of_the_weights(
     people, tmp_path, monkeypatch, device, name, arguments
 ):
     monkeypatch.setattr(start, 'get_device', lambda: device)
+    monkeypatch.setattr(start, '_room', lambda: 24)
     torch.save(timm.create_model(name, **arguments).state_dict(), tmp_path / 'w.pth')
     config = config_for_images(people / 'query', tmp_path, weights=str(tmp_path / 'w.pth'))
     model = MODELS.build(config.model)

@@ -33,13 +33,13 @@ class Edges(NamedTuple):
     evidence: np.ndarray
 
     @staticmethod
-    def of(first: np.ndarray, second: np.ndarray, **evidence: np.ndarray | float) -> 'Edges':
+    def of(first: np.ndarray, second: np.ndarray, **evidence: np.ndarray | float) -> Edges:
         columns = np.zeros((len(first), len(_EVIDENCE)), np.float32)
         for place, name in enumerate(_EVIDENCE):
             columns[:, place] = evidence.get(name, 0)
         return Edges(first.astype(np.int32), second.astype(np.int32), columns)
 
-    def between(self, groups: np.ndarray) -> 'Edges':
+    def between(self, groups: np.ndarray) -> Edges:
         """One edge for each pair of ``groups``, with the sum of its members' evidence."""
         return Edges(*_coarsen(groups[self.first], groups[self.second], self.evidence))
 
