@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..clustering.arrays import unit_rows
-from ..clustering.matching.centring import shared_offset
+from ..clustering.matching.centring import centred
 from ..clustering.matching.labeler import Draft, Evidence
 from ..errors import check_range
 from ..hardware import kernel
@@ -72,8 +72,7 @@ class CutTracks(Stage):
             return round
         order = np.lexsort((round.samples.time, tracks))[np.count_nonzero(tracks < 0) :]
         starts = np.append(np.unique(tracks[order], return_index=True)[1], len(order))
-        rows = unit_rows(round.points)
-        rows = unit_rows(rows.sub_(shared_offset(rows)))
+        rows = centred(unit_rows(round.points), np.full(len(tracks), -1))
         cut = _cut(rows.cpu().numpy(), order, starts, self.limit)
         return replace(round, samples=round.samples.replace(track=cut))
 

@@ -46,9 +46,9 @@ def shared_offset(rows: Tensor) -> Tensor:
     return mean * (1 - (1 - between / (mean @ mean + 1e-12)).clamp(0, 1).sqrt())
 
 
-def centred(features: Tensor, cameras: np.ndarray) -> Tensor:
-    """(N, D) unit rows, without the whole set's offset and then each known camera's."""
-    rows = normalize(features - shared_offset(features))
+def centred(rows: Tensor, cameras: np.ndarray) -> Tensor:
+    """Take the whole set's offset, then each known camera's, out of (N, D) unit rows, in place."""
+    normalize(rows.sub_(shared_offset(rows)), out=rows)
     for members in members_of(cameras) if cameras.max() > 0 else ():
         if len(members) >= 10:
             rows[members] = normalize((own := rows[members]) - shared_offset(own))

@@ -56,7 +56,7 @@ class _Units:
     """Samples that count as one, with their mean directions and neighbour lists."""
 
     def __init__(self, points: Tensor, cameras: np.ndarray, of_sample: np.ndarray) -> None:
-        self.points, self.of_sample = points, of_sample
+        self.of_sample = of_sample
         first = np.unique(of_sample, return_index=True)[1]
         self.cameras = cameras[first]
         means = unit_rows(group_sums(points.cpu().numpy(), of_sample))
@@ -124,7 +124,8 @@ class MatchingLabeler:
         )
         units = _Units(centred(rows, cameras), cameras, units_of(given))
         while (runs := units.frames(~units.having(given >= 0))) is not None:
-            units = _Units(units.points, cameras, runs[units.of_sample])
+            units = _Units(rows, cameras, runs[units.of_sample])
+        del rows  # The units' means are all that matching needs.
         people = self._match(units, units.having(given >= 0), edits)
         labels = people[units.of_sample]
         return PseudoLabels(
