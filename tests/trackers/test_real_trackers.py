@@ -1,7 +1,7 @@
 """BoxMOT and Ultralytics install packages by themselves, so each gets its own environment."""
 
-import sysconfig
-import venv
+import os
+import sys
 
 import numpy as np
 import pytest
@@ -14,14 +14,14 @@ from mmreid_ltcr.video.footage import Video
 from tests.helpers import agreement, run
 
 
-def environment(folder, *packages):
-    """A Python with ``packages``. It reads this one's too, which spares it installing torch."""
-    venv.create(folder, with_pip=True)
-    next(folder.glob('lib/*/site-packages')).joinpath('host.pth').write_text(
-        sysconfig.get_path('purelib')
+def environment(folder, tracker):
+    """A Python with ``tracker``. BoxMOT does not support this project's version."""
+    python = (
+        os.environ.get('BOXMOT_PYTHON', 'python3.11') if tracker == 'boxmot' else sys.executable
     )
+    run(python, '-m', 'venv', folder, check=True)
     pip = folder / 'bin/python', '-m', 'pip'
-    run(*pip, 'install', *packages, check=True, timeout=900)
+    run(*pip, 'install', tracker, 'lapx', 'onnx', 'onnxruntime', check=True, timeout=1800)
     run(*pip, 'install', '--force-reinstall', '--no-deps', 'opencv-python-headless<5', check=True)
     return pip[0]
 
@@ -32,7 +32,7 @@ def test_the_tracker_loads_the_export_and_tracks(trained, tmp_path, tracker):
     draw_site(tmp_path, 8, 1)
     video, truth = tmp_path / 'camera1.mp4', tmp_path / 'camera1_truth.txt'
     export_onnx(trained, model := tmp_path / 'model.onnx', consumer=tracker)
-    python = environment(tmp_path / 'env', tracker, 'lapx')
+    python = environment(tmp_path / 'env', tracker)
     private = {'YOLO_CONFIG_DIR': str(tmp_path), 'YOLO_OFFLINE': 'True'}
     done = run(
         python,

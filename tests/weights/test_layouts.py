@@ -12,6 +12,8 @@ from torch import nn
 from torch.nn.functional import normalize
 
 from mmreid_ltcr import InputError, ReIDInferencer
+from mmreid_ltcr.apis import load_config
+from mmreid_ltcr.registry import MODELS
 from mmreid_ltcr.weights import read_model
 from tests.helpers import command, labelled_table, shaken, torchreid_file
 
@@ -130,16 +132,20 @@ def test_clip_reid_joins_two_necks(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    'name', ['vit_small_patch14_dinov2.lvd142m', 'vit_base_patch16_clip_224.openai']
-)
-def test_timms_dinov2_and_clip_equal_timms(name):
-    model = ReIDInferencer(f'hf-hub:timm/{name}', 'cpu', 'float32')
-    net = timm.create_model(name, True, num_classes=0, img_size=model.size)
-    if 'openai' in name:
-        net = timm.create_model(
-            name.replace('clip', 'clip_quickgelu'), True, num_classes=0, img_size=model.size
-        )
+@pytest.mark.parametrize('kind', ['dinov2', 'clip'])
+def test_timms_dinov2_and_clip_equal_timms(kind, tmp_path):
+    if kind == 'dinov2':
+        name = 'vit_small_patch14_dinov2.lvd142m'
+        model = ReIDInferencer(f'hf-hub:timm/{name}', 'cpu', 'float32')
+        net = timm.create_model(name, True, num_classes=0, img_size=model.size)
+    else:
+        whole = shaken(timm.create_model(name := 'vit_base_patch16_clip_quickgelu_224.openai'))
+        timm.models._hub.save_for_hf(whole, tmp_path, safe_serialization=True)
+        model = ReIDInferencer(file := tmp_path / 'model.safetensors', 'cpu', 'float32')
+        own = {'pretrained_cfg_overlay': {'file': file}, 'num_classes': 0, 'img_size': model.size}
+        net = timm.create_model(name, True, **own)
+        config = load_config('ltcr_plus/clip_market1501.py', weights=file)
+        MODELS.build(config.model).init_weights()
     stated = net.pretrained_cfg
     pixels = np.array(IMAGE.resize(model.size[::-1], Image.BICUBIC)) / 255
     inputs = torch.tensor((pixels - stated['mean']) / stated['std']).float().permute(2, 0, 1)
