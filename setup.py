@@ -11,7 +11,7 @@ class BuildWithConfigs(build_py):
     def run(self) -> None:
         super().run()
         shutil.rmtree(target := Path(self.build_lib, 'mmreid_ltcr', '.mim'), ignore_errors=True)
-        shutil.copytree('configs', target / 'configs', ignore=shutil.ignore_patterns('*.md'))
+        shutil.copytree('configs', target / 'configs')
         (target / 'tools').mkdir()
         for file in ('model-index.yml', 'tools/train.py', 'tools/test.py'):
             shutil.copy(file, target / file)

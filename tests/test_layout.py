@@ -4,6 +4,7 @@ import ast
 import re
 
 import pytest
+import yaml
 
 from tests.helpers import ROOT
 
@@ -44,3 +45,10 @@ def test_links_and_paths_in_the_docs_exist(page):
     targets = [page.parent / link for link in re.findall(r'\]\(([^)#]+)', text)]
     targets += [ROOT / path for path in re.findall(r'\b(?:configs|tools)/[\w/]+\.(?:py|sh)', text)]
     assert [target for target in targets if not target.exists()] == []
+
+
+def test_the_model_index_has_real_configs_and_the_manuals_scores():
+    manual = ''.join(page.read_text() for page in ROOT.glob('docs/*.md'))
+    for model in yaml.safe_load((ROOT / 'configs/metafile.yml').read_text())['Models']:
+        assert (ROOT / model['Config']).is_file()
+        assert all(f'| {score} ' in manual for score in model['Results'][0]['Metrics'].values())
