@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from sklearn.cluster import AgglomerativeClustering
 
 from mmreid_ltcr.clustering import MatchingLabeler
+from mmreid_ltcr.clustering.arrays import unit_rows
+from mmreid_ltcr.clustering.matching.labeler import _Units
 from mmreid_ltcr.clustering.matching.linkage import Edges, link
 from tests.helpers import agreement, separate_people
 
@@ -55,3 +57,14 @@ def test_linkage_on_all_pairs_equals_scikit_learns(seed):
     )
     found = link(rows, Edges.of(*np.triu_indices(len(rows), 1)), 0.5)
     assert agreement(found, dense.fit_predict(rows)) > 0.98
+
+
+@pytest.mark.parametrize(
+    ('own', 'cameras', 'are_frames'), [(0.2, 1, False), (0.08, 6, False), (0.08, 1, True)]
+)
+def test_a_crowd_in_like_clothes_is_not_taken_for_one_persons_frames(own, cameras, are_frames):
+    rng, people = np.random.default_rng(0), np.repeat(np.arange(120), 15)
+    clothes, body, noise = (rng.normal(size=(count, 128)) for count in (20, 120, len(people)))
+    rows = 0.7**0.5 * clothes[people // 6] + own**0.5 * body[people] + (0.3 - own) ** 0.5 * noise
+    units = _Units(unit_rows(rows), rng.integers(cameras, size=len(rows)), np.arange(len(rows)))
+    assert (units.frames(np.ones(len(rows), bool)) is not None) == are_frames

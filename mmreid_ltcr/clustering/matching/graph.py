@@ -44,7 +44,7 @@ def track_bars(lists: np.ndarray, cosines: np.ndarray, cameras: np.ndarray) -> n
     """
     elsewhere = (cameras[lists] != cameras[:, None]) | (cameras[:, None] < 0)
     distances = 1 - np.where(elsewhere, cosines, 0)[:, 1:].max(axis=1, initial=0)
-    return np.minimum(1 - 2.1 * (distances + np.median(distances)) / 2, 0.72)
+    return np.minimum(1 - 2.1 * (distances + np.median(distances)) / 2, 0.87)
 
 
 def _first_of(lists: np.ndarray, wanted: np.ndarray, count: int) -> np.ndarray:

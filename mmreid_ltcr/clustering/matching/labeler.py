@@ -69,6 +69,15 @@ class _Units:
         """(U,) whether a unit holds one of the ``wanted`` samples."""
         return np.bincount(self.of_sample, wanted) > 0
 
+    def _frames_fill_the_lists(self, near: float, depth: float) -> bool:
+        """Whether the usual cosines at places 5 and ``_DEPTH`` come from frames, not lookalikes.
+
+        Lookalikes come nearer as a set grows, are of any camera, and lie well behind one's own.
+        """
+        strangers = self.level + 0.15 + 0.035 * max(np.log2(len(self.rows) / 5000), 0)
+        at_home = (self.cameras[self.lists[:, :_DEPTH]] == self.cameras[:, None]).mean()
+        return bool(depth > strangers and at_home > 0.6 and 1 - depth < 1.8 * (1 - near))
+
     def frames(self, free: np.ndarray) -> np.ndarray | None:
         """(U,) runs of like frames among the ``free`` units, if those fill each other's lists."""
         first, second = listed_pairs(self.lists[:, :_PROPOSING])
@@ -77,8 +86,8 @@ class _Units:
         links = coo_matrix((copies[copies], (first[copies], second[copies])), [len(free)] * 2)
         runs = connected_components(links, directed=False)[1]
         if runs.max() >= 0.9 * len(runs) and len(runs) > _LISTED:
-            depth = float(np.median(self.cosines[:, _DEPTH]))
-            if depth > self.level + 0.15:
+            near, depth = np.median(self.cosines[:, [5, _DEPTH]], axis=0).tolist()
+            if self._frames_fill_the_lists(near, depth):
                 runs = link(self.rows, Edges.of(first[allowed], second[allowed]), depth, more=False)
         return runs if runs.max() < 0.9 * len(runs) - 1 else None
 
