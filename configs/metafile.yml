@@ -28,6 +28,13 @@ Models:
       - Task: Person Re-Identification
         Dataset: Market-1501
         Metrics: {mAP: 35.4, Rank-1: 61.6}
+  - Name: ltcr_plus_r18_market250_times
+    In Collection: ltcr_plus
+    Config: configs/ltcr_plus/r18_market250_times.py
+    Results:
+      - Task: Person Re-Identification
+        Dataset: Market-1501
+        Metrics: {mAP: 37.8, Rank-1: 62.1}
   - Name: ltcr_plus_r18_market1501
     In Collection: ltcr_plus
     Config: configs/ltcr_plus/r18_market1501.py

@@ -27,7 +27,6 @@ def main() -> None:
             person_ids=columns['gt_label'],
             camera_ids=columns['camera_id'],
             is_query=columns['is_query'],
-            times=columns['time'],
             paths=columns['img_path'],
         )
 

@@ -5,6 +5,7 @@ FEATURES is from embed_benchmark.py. A track is one person in one camera and vid
 
 import argparse
 import re
+from pathlib import Path
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -13,6 +14,7 @@ from sklearn.metrics import pair_confusion_matrix
 from mmreid_ltcr.clustering import LooseTightLabeler, MatchingLabeler
 from mmreid_ltcr.clustering.arrays import group_sums, unit_rows
 from mmreid_ltcr.clustering.tracks import units_of
+from mmreid_ltcr.datasets.layouts import market_times
 from mmreid_ltcr.evaluation import label_quality
 from mmreid_ltcr.labelling import site_labelling
 from mmreid_ltcr.samples import Samples, numbered
@@ -28,9 +30,11 @@ def main() -> None:
     parser.add_argument('features')
     stored = dict(np.load(parser.parse_args().features))
     kept = (stored['person_ids'] > 0) & ~stored['is_query']  # Person 0 is the distractors.
-    rows, people, cameras, times, paths = (
-        stored[name][kept] for name in ('features', 'person_ids', 'camera_ids', 'times', 'paths')
+    rows, people, cameras, paths = (
+        stored[name][kept] for name in ('features', 'person_ids', 'camera_ids', 'paths')
     )
+    names = [Path(path).name for path in paths]
+    times = np.array(list(map(market_times(names).get, names)))  # A test split gives none.
     label, samples = site_labelling(MatchingLabeler()), Samples(camera=cameras.astype(str))
     for name, labels in {
         'LooseTightLabeler': LooseTightLabeler(correct=False)(rows).labels,
