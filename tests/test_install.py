@@ -92,7 +92,8 @@ def test_a_fresh_environment_runs_the_main_job(source, tmp_path, route):
     checked(tmp_path / 'venv/bin/mmreid-ltcr', *MAIN_JOB, cwd=tmp_path)
     assert json.loads((tmp_path / 'run/metrics.json').read_text())['mAP'] > 0
     if route == 'wheel':
-        checked(pip, 'install', 'openmim', 'setuptools<80')
+        checked(pip, 'install', 'openmim')
+        checked(pip, 'install', 'setuptools>=77,<80')  # It brings one that Python cannot load.
         mim, config = tmp_path / 'venv/bin/mim', source / 'configs/demo/ltcr.py'
         checked(mim, 'train', 'mmreid_ltcr', config, '--seed', '1', *MAIN_JOB[2:], cwd=tmp_path)
         tested = checked(mim, 'test', 'mmreid_ltcr', config, '--checkpoint', 'run', cwd=tmp_path)
