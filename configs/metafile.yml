@@ -55,7 +55,7 @@ Models:
     Results:
       - Task: Person Re-Identification
         Dataset: Market-1501
-        Metrics: {mAP: 57.0, Rank-1: 79.7}
+        Metrics: {mAP: 58.0, Rank-1: 79.7}
   - Name: ltcr_plus_osnet_market250_times
     In Collection: ltcr_plus
     Config: configs/ltcr_plus/osnet_market250_times.py

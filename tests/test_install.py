@@ -93,7 +93,7 @@ def test_a_fresh_environment_runs_the_main_job(source, tmp_path, route):
     assert json.loads((tmp_path / 'run/metrics.json').read_text())['mAP'] > 0
     if route == 'wheel':
         checked(pip, 'install', 'openmim')
-        checked(pip, 'install', 'setuptools>=77,<80')  # It brings one that Python cannot load.
+        checked(pip, 'install', '--upgrade', 'filelock', 'setuptools>=77,<80')  # It lowers both.
         mim, config = tmp_path / 'venv/bin/mim', source / 'configs/demo/ltcr.py'
         checked(mim, 'train', 'mmreid_ltcr', config, '--seed', '1', *MAIN_JOB[2:], cwd=tmp_path)
         tested = checked(mim, 'test', 'mmreid_ltcr', config, '--checkpoint', 'run', cwd=tmp_path)
