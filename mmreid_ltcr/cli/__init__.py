@@ -20,11 +20,16 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f'error: {message}. See `{self.prog} --help`.\n')
 
 
+def _skip_last_collection() -> None:
+    if 'onnx' not in sys.modules:  # Its bindings would report what is left as leaks.
+        gc.freeze()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit code. A user's mistake is one line on stderr."""
     if argv is None:  # The process is ours. Much of torch's import and exit is garbage collection.
         gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        atexit.register(_skip_last_collection)
     parser = _Parser(
         prog='mmreid-ltcr', description='Person re-identification without identity labels.'
     )

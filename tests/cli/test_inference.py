@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import sys
 import tracemalloc
 
 import numpy as np
@@ -15,7 +16,7 @@ from mmreid_ltcr.samples import Samples
 from mmreid_ltcr.storage.embeddings import read_embeddings, write_embeddings
 from mmreid_ltcr.tables import format_table
 from mmreid_ltcr.tables.crops import list_crops
-from tests.helpers import command
+from tests.helpers import command, run
 
 
 @pytest.fixture(scope='module')
@@ -170,3 +171,8 @@ def test_no_checkpoint_opens_on_a_torch_that_may_run_its_code(trained, monkeypat
     monkeypatch.setattr(torch, '__version__', torch.torch_version.TorchVersion('2.9.1'))
     with pytest.raises(InputError, match='torch 2.10'):
         ReIDInferencer(trained)
+
+
+def test_an_export_ends_without_a_word_on_stderr(trained, tmp_path):
+    done = run(sys.executable, '-m', 'mmreid_ltcr', 'export', trained, '--out', tmp_path / 'm.onnx')
+    assert (done.returncode, done.stderr) == (0, '')
