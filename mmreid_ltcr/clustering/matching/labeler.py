@@ -69,13 +69,14 @@ class _Units:
         """(U,) whether a unit holds one of the ``wanted`` samples."""
         return np.bincount(self.of_sample, wanted) > 0
 
-    def _frames_fill_the_lists(self, near: float, depth: float) -> bool:
-        """Whether the usual cosines at places 5 and ``_DEPTH`` come from frames, not lookalikes.
+    def _frames_fill_the_lists(self, depth: float) -> bool:
+        """Whether ``depth``, the usual cosine at place ``_DEPTH``, is of frames, not lookalikes.
 
         Lookalikes come nearer as a set grows, are of any camera, and lie well behind one's own.
         """
         strangers = self.level + 0.15 + 0.035 * max(np.log2(len(self.rows) / 5000), 0)
         at_home = (self.cameras[self.lists[:, :_DEPTH]] == self.cameras[:, None]).mean()
+        near = float(np.median(self.cosines[:, 5]))
         return bool(depth > strangers and at_home > 0.6 and 1 - depth < 1.8 * (1 - near))
 
     def frames(self, free: np.ndarray) -> np.ndarray | None:
@@ -86,8 +87,8 @@ class _Units:
         links = coo_matrix((copies[copies], (first[copies], second[copies])), [len(free)] * 2)
         runs = connected_components(links, directed=False)[1]
         if runs.max() >= 0.9 * len(runs) and len(runs) > _LISTED:
-            near, depth = np.median(self.cosines[:, [5, _DEPTH]], axis=0).tolist()
-            if self._frames_fill_the_lists(near, depth):
+            depth = float(np.median(self.cosines[:, _DEPTH]))
+            if self._frames_fill_the_lists(depth):
                 runs = link(self.rows, Edges.of(first[allowed], second[allowed]), depth, more=False)
         return runs if runs.max() < 0.9 * len(runs) - 1 else None
 
@@ -131,7 +132,8 @@ class MatchingLabeler:
         given = (
             np.full(len(rows), -1) if tracks is None else per_sample(tracks, len(rows), 'tracks')
         )
-        units = _Units(centred(rows, cameras), cameras, units_of(given))
+        rows = centred(rows, cameras)
+        units = _Units(rows, cameras, units_of(given))
         while (runs := units.frames(~units.having(given >= 0))) is not None:
             units = _Units(rows, cameras, runs[units.of_sample])
         del rows  # The units' means are all that matching needs.
