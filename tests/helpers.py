@@ -104,12 +104,25 @@ def shaken(model):
     return model.eval()
 
 
-def torchreid_file(file, width=0.25):
-    """Save a random OSNet under torchreid's names. Returns its backbone and its ``fc``."""
+def torchreid_file(file, width=0.25, fitted_to=()):
+    """Save a random OSNet under torchreid's names. Returns its backbone and its ``fc``.
+
+    Its embeddings are all but equal, unless its norms are ``fitted_to`` some image files.
+    """
     backbone = shaken(OSNet(width, None))
     fc = shaken(
         torch.nn.Sequential(torch.nn.Linear(int(512 * width), 512), torch.nn.BatchNorm1d(512))
     )
+    if fitted_to:
+        pixels = np.stack([Image.open(image).resize((128, 256)) for image in fitted_to])
+        inputs = (torch.tensor(pixels).permute(0, 3, 1, 2) - 115.0) / 58
+        net = torch.nn.Sequential(
+            backbone.net, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten(), fc
+        )
+        for layer in net.modules():
+            layer.momentum = 1  # The norms take this one batch's statistics.
+        net.train()(inputs)
+        net.eval()
     state = {f'fc.{name}': tensor for name, tensor in fc.state_dict().items()}
     for name, tensor in backbone.net.state_dict().items():
         name = re.sub(r'^pool(\d)', r'conv\1.2', name).replace('streams.0.0', 'conv2a')

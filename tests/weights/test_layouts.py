@@ -182,15 +182,14 @@ def test_unknown_and_damaged_weights_get_one_clear_error(tmp_path, change, messa
 
 
 def test_every_command_takes_published_weights(people, data_root, tmp_path, capsys):
-    torchreid_file(file := tmp_path / 'w.pth')
+    torchreid_file(file := tmp_path / 'w.pth', fitted_to=sorted(people.glob('query/*'))[:16])
     table = labelled_table(tmp_path / 'test.csv', people / 'query', people / 'bounding_box_test')
     assert command('test', file, '--images', table) == 0
     own = json.loads(capsys.readouterr().out)
     config = ['tests/configs/ltcr.py', file, '--data-root', data_root, '--work-dir', tmp_path]
     assert command('test', *config, '--out', tmp_path / 'scores.json') == 0
-    # Random weights give nearly equal embeddings, whose order rounding can change.
     assert json.loads((tmp_path / 'scores.json').read_text())['mAP'] == pytest.approx(
-        own['mAP'], abs=0.5
+        own['mAP'], abs=0.1
     )
     stored = tmp_path / 'all.npz'
     assert command('embed', file, '--images', table, '--out', stored) == 0
