@@ -9,6 +9,12 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from .batch import Stream, uniform_draws
 
 
+def count_batch(norm: _BatchNorm) -> float:
+    """Count one more batch, and return its share of the running statistics."""
+    seen = norm.get_buffer('num_batches_tracked').add_(1)
+    return 1 / int(seen) if norm.momentum is None else norm.momentum
+
+
 class GroupedBatchNorm(_BatchNorm):
     """BatchNorm that, in training, normalises each run of ``group_size`` samples on its own.
 
@@ -29,12 +35,12 @@ class GroupedBatchNorm(_BatchNorm):
     def forward(self, inputs: Tensor) -> Tensor:
         if not self.training or len(inputs) <= self.group_size:
             return super().forward(inputs)
-        assert self.running_mean is not None and self.running_var is not None and self.momentum
+        assert self.running_mean is not None and self.running_var is not None
         at_once = torch.compiler.is_compiling() and len(inputs) % self.group_size == 0
         outputs, means, variances = self._at_once(inputs) if at_once else self._in_turn(inputs)
-        self.running_mean.lerp_(means.mean(dim=0), self.momentum)
-        self.running_var.lerp_(variances.mean(dim=0), self.momentum)
-        self.get_buffer('num_batches_tracked').add_(1)
+        share = count_batch(self)
+        self.running_mean.lerp_(means.mean(dim=0), share)
+        self.running_var.lerp_(variances.mean(dim=0), share)
         return outputs
 
     def _in_turn(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:

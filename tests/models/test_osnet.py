@@ -52,6 +52,19 @@ def test_the_fused_step_equals_torchs_layers(dtype, filtered, added, relu, group
         assert error < (1e-5 if dtype == torch.float32 else 0.05)
 
 
+@pytest.mark.parametrize('group', [2, 4])
+def test_torchs_update_bn_gives_the_mean_over_all_batches(group):
+    model, batches = model_of(bn_group_size=group), torch.randn(3, 4, 3, 64, 32)
+    convolution, fused = model.backbone.net.conv1.children()
+    torch.optim.swa_utils.update_bn(batches, model.backbone)
+    expected = convolution(batches.flatten(0, 1)).mean(dim=(0, 2, 3))
+    torch.testing.assert_close(fused.running_mean, expected)
+
+    rows = torch.randn(3, 4, 64)
+    torch.optim.swa_utils.update_bn(rows, model.neck.bn)
+    torch.testing.assert_close(model.neck.bn.running_mean, rows.mean(dim=(0, 1)))
+
+
 @pytest.mark.parametrize(('norm', 'pooling'), [('plain', 'avg'), ('ibn', 'gem'), ('ain', 'avg')])
 def test_the_runtime_equals_torch_and_follows_new_weights(norm, pooling):
     model = model_of(norm, pooling, flip_average=True)

@@ -13,6 +13,7 @@ from numba import prange
 from torch import Tensor, nn
 
 from ...hardware import kernel
+from ..layers import count_batch
 from .bfloat16 import stored_like, widened
 from .threads import torch_threads
 
@@ -260,10 +261,9 @@ class _FusedNorm(torch.autograd.Function):
             scale = weight.detach().numpy() * inverse
             factors = _by_image(group, scale, bias.detach().numpy() - mean * scale)
             _scale_all(_lines(raw), factors, _lines_or_none(residual, out), floor, _lines(out))
-        unbiased = variance * values / max(values - 1, 1)
+        unbiased, share = variance * values / max(values - 1, 1), count_batch(norm)
         for kept, seen in ((norm.running_mean.numpy(), mean), (norm.running_var.numpy(), unbiased)):
-            kept += norm.momentum * (seen.mean(axis=0) - kept)
-        norm.num_batches_tracked.add_(1)
+            kept += share * (seen.mean(axis=0) - kept)
         ctx.save_for_backward(maps, raw, out)
         ctx.facts = taps, mean, inverse, scale, floor, group, values, residual is not None
         return out
