@@ -1,7 +1,7 @@
 _base_ = [
     '../_base_/datasets/duke.py',
     '../_base_/models/vit_s.py',
-    '../_base_/schedules/sgd_50e.py',
+    '../_base_/schedules/adamw_50e.py',
     '../_base_/ltcr_runtime.py',
 ]
 

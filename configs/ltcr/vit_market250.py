@@ -2,7 +2,7 @@
 _base_ = [
     '../_base_/datasets/market250.py',
     '../_base_/models/vit_s.py',
-    '../_base_/schedules/sgd_50e.py',
+    '../_base_/schedules/adamw_50e.py',
     '../_base_/ltcr_runtime.py',
 ]
 
@@ -12,5 +12,6 @@ model = dict(
     backbone=dict(img_size=(128, 64)),
     head=dict(losses=dict(contrast=dict(type='LooseTightContrastiveLoss', beta=4))),
 )
+train_dataloader = dict(sampler=dict(iterations=50))
 param_scheduler = dict(step_size=8)
 train_cfg = dict(max_epochs=10)
