@@ -14,6 +14,13 @@ Models:
       - Task: Person Re-Identification
         Dataset: Market-1501
         Metrics: {mAP: 16.9}
+  - Name: ltcr_vit_market250
+    In Collection: ltcr
+    Config: configs/ltcr/vit_market250.py
+    Results:
+      - Task: Person Re-Identification
+        Dataset: Market-1501
+        Metrics: {mAP: 18.0}
   - Name: ltcr_r18_cuhk03
     In Collection: ltcr
     Config: configs/ltcr/r18_cuhk03.py
