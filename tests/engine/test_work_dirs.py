@@ -91,4 +91,4 @@ def test_sgd_is_never_fused_because_a_skipped_first_step_would_corrupt_it(data_r
     config.merge_from_dict({'optim_wrapper.optimizer': optimizer})
     assert not train(config).optim_wrapper.optimizer.defaults['fused']
     assert all(tensor.isfinite().all() for tensor in weights(tmp_path / 'epoch_1.pth').values())
-    assert 'fused' not in load_config('ltcr/vit_msmt17.py').optim_wrapper.optimizer
+    assert 'fused' not in load_config('ltcr/vit_msmt17_luperson.py').optim_wrapper.optimizer
