@@ -21,6 +21,13 @@ Models:
       - Task: Person Re-Identification
         Dataset: Market-1501
         Metrics: {mAP: 18.0}
+  - Name: ltcr_osnet_market250
+    In Collection: ltcr
+    Config: configs/ltcr/osnet_market250.py
+    Results:
+      - Task: Person Re-Identification
+        Dataset: Market-1501
+        Metrics: {mAP: 32.6}
   - Name: ltcr_r18_cuhk03
     In Collection: ltcr
     Config: configs/ltcr/r18_cuhk03.py

@@ -33,6 +33,15 @@ def test_ltcr_as_its_paper_states_it():
 
 
 @pytest.mark.parametrize(
+    'file', sorted(ROOT.glob('configs/*/vit_*.py')), ids=lambda f: f'{f.parent.name}-{f.stem}'
+)
+def test_the_papers_sgd_goes_only_with_the_papers_weights(file):
+    config = load_config(file)
+    recipe = config.optim_wrapper.optimizer.type, config.model.backbone.drop_path_rate
+    assert recipe == (('AdamW', 0.1) if 'dino' in config.model.backbone.weights else ('SGD', 0.3))
+
+
+@pytest.mark.parametrize(
     'file', sorted(ROOT.glob('configs/ltcr/ablations/*.py')), ids=lambda f: f.stem
 )
 def test_an_ablation_of_table_2_changes_only_what_it_names(file):
