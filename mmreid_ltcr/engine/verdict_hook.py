@@ -72,9 +72,8 @@ class VerdictHook(Hook):
             return
         model, wrapper = bare_model(runner), runner.train_dataloader.dataset
         images, round = training_images(runner, self), current_round(runner, self)
-        trained = _embedded(
-            model, _batches(images) if wrapper.maps is None else _rows(wrapper.maps)
-        )
+        batches = _batches(images) if wrapper.maps is None else _rows(wrapper.maps)
+        trained = _embedded(model, batches, len(images))
         starts = [self._embedded_by_start(runner)] if self._start else []
         jury = jury_of([trained, *starts, *self._clothes], round.cameras, round.samples.track)
         people = units_of(jury.people)
@@ -94,7 +93,8 @@ class VerdictHook(Hook):
         batches = _batches(images)
         if (size, resize) != (images.size, images.resize):
             batches = decode_blocks(images.column('img_path').tolist(), size, _BATCH, resize)
-        return _embedded(self._first.to(next(runner.model.parameters()).device), batches)
+        device = next(runner.model.parameters()).device
+        return _embedded(self._first.to(device), batches, len(images))
 
 
 def _batches(images: Any) -> Iterator[np.ndarray]:
@@ -108,12 +108,17 @@ def _rows(maps: np.ndarray) -> Iterator[np.ndarray]:
     return (maps[start : start + _BATCH] for start in range(0, len(maps), _BATCH))
 
 
-def _embedded(model: ReIDModel, batches: Iterator[np.ndarray]) -> np.ndarray:
+def _embedded(model: ReIDModel, batches: Iterator[np.ndarray], count: int) -> np.ndarray:
     was_training = model.training
     model.eval()
-    parts = [model.embed_pixels(torch.from_numpy(batch)).float().cpu().numpy() for batch in batches]
+    # Rows kept in pieces would pin each batch's freed tensors in the heap.
+    for index, batch in enumerate(batches):
+        part = model.embed_pixels(torch.from_numpy(batch)).float().cpu().numpy()
+        if index == 0:
+            rows = np.empty((count, part.shape[1]), np.float32)
+        rows[index * _BATCH :][: len(part)] = part
     model.train(was_training)
-    return np.concatenate(parts)
+    return rows
 
 
 def _site(rows: np.ndarray, samples: Samples, held: np.ndarray, people: np.ndarray) -> Site:
