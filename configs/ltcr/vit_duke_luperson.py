@@ -1,11 +1,6 @@
 # The paper's starting point, optimizer and radii. Give the file with --weights.
-_base_ = './vit_duke.py'
+_base_ = ['./vit_duke.py', '../_base_/luperson_parts.py']
 
-model = dict(
-    data_preprocessor=dict(mean=(127.5, 127.5, 127.5), std=(127.5, 127.5, 127.5)),
-    backbone=dict(drop_path_rate=0.3, weights='pretrained/vit_small_cfs_lup.pth'),
-)
-optim_wrapper = dict(
-    optimizer=dict(_delete_=True, type='SGD', lr=3.5e-4, momentum=0.9, weight_decay=5e-4)
-)
+model = _base_.paper.model
+optim_wrapper = dict(optimizer=_base_.paper.optimizer)
 default_hooks = dict(recluster=dict(labeler=dict(eps=0.7, tight_eps=0.55)))
