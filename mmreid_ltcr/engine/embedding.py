@@ -1,6 +1,6 @@
 """Embedding a whole data set, shared out among the processes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,20 @@ class Rows(Dataset):
         return {'inputs': torch.from_numpy(self.rows[index])}
 
 
+def join_rows(parts: Iterable[Tensor], count: int) -> Tensor:
+    """The (``count``, D) rows of ``parts``, each copied in as it comes.
+
+    Rows kept in pieces would pin each batch's freed tensors in the heap.
+    """
+    filled = 0
+    for part in parts:
+        if not filled:
+            rows = part.new_empty(count, part.shape[1])
+        rows[filled : filled + len(part)] = part
+        filled += len(part)
+    return rows
+
+
 @torch.no_grad()
 def map_dataset(
     work: Callable[[Any], Tensor], dataset: Any, batch_size: int, num_workers: int = 0
@@ -53,12 +67,7 @@ def map_dataset(
     loader = DataLoader(
         dataset, batch_size, sampler=own, num_workers=num_workers, collate_fn=pseudo_collate
     )
-    # Rows kept in pieces would pin each batch's freed tensors in the heap.
-    for index, batch in enumerate(loader):
-        part = work(batch['inputs'])
-        if index == 0:
-            rows = part.new_empty(share, part.shape[1])
-        rows[index * batch_size :][: len(part)] = part
+    rows = join_rows((work(batch['inputs']) for batch in loader), share)
     return gather(rows)[: len(dataset)]
 
 

@@ -25,6 +25,7 @@ from ..storage.checkpoint import stamp
 from ..storage.images import decode_blocks, sizes_of
 from ..storage.site import START, VERDICT, Site
 from ..weights import read_model
+from .embedding import join_rows
 from .recluster_hook import ReclusterHook
 from .state import bare_model, current_round, training_images
 
@@ -111,12 +112,8 @@ def _rows(maps: np.ndarray) -> Iterator[np.ndarray]:
 def _embedded(model: ReIDModel, batches: Iterator[np.ndarray], count: int) -> np.ndarray:
     was_training = model.training
     model.eval()
-    # Rows kept in pieces would pin each batch's freed tensors in the heap.
-    for index, batch in enumerate(batches):
-        part = model.embed_pixels(torch.from_numpy(batch)).float().cpu().numpy()
-        if index == 0:
-            rows = np.empty((count, part.shape[1]), np.float32)
-        rows[index * _BATCH :][: len(part)] = part
+    parts = (model.embed_pixels(torch.from_numpy(batch)).float().cpu() for batch in batches)
+    rows = join_rows(parts, count).numpy()
     model.train(was_training)
     return rows
 
